@@ -1,0 +1,1 @@
+"""From a library of fragments to one consistent model."""

@@ -1,0 +1,1 @@
+"""Training of both networks on simulated maps. Only `packing` needs gemmi."""

@@ -1,0 +1,163 @@
+"""The training loop: seeded, resumable, and the same for both networks.
+
+Each batch is a function of the seed and the step alone, so an interrupted run continues exactly
+as it would have, and any number of workers can simulate ahead.
+"""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+from torch.utils.data import DataLoader, Dataset
+
+from topmast_core.errors import InputError
+from topmast_core.files import atomic_path
+from topmast_detector.device import fastest_dtype
+from topmast_detector.grid_network import GridNetwork
+from topmast_detector.residue_network import ResidueNetwork
+from topmast_detector.training import grid_task, residue_task
+from topmast_detector.training.corpus import Entry
+from topmast_detector.weights import save_weights
+
+CHECKPOINT_FORMAT = 1
+WARM_UP_STEPS = 100
+FALLING_SHARE = 0.45  # of the steps; before them the rate is constant, so a run can be extended
+AVERAGE_EVERY = 10  # steps
+CHECKPOINT_EVERY = 500  # steps
+HELD_OUT_BATCHES = 8
+
+
+@dataclass(frozen=True)
+class Recipe:
+    network: Callable[[], Any]
+    make_batch: Callable[[list[Entry], np.random.Generator, int], Any]
+    measure: Callable[[Any, Any, torch.dtype], dict[str, Tensor]]
+    rate: float
+    steps: int  # of the shipped weights
+
+
+RECIPES = {
+    "grid": Recipe(GridNetwork, grid_task.make_batch, grid_task.measure, 1.2e-3, 12_000),
+    "residue": Recipe(ResidueNetwork, residue_task.make_batch, residue_task.measure, 2e-3, 12_000),
+}
+
+
+@dataclass(frozen=True)
+class Run:
+    network: str  # a key of RECIPES
+    folder: Path
+    steps: int
+    seed: int = 0
+    batch_scale: int = 1  # a GPU needs larger batches to be busy
+    workers: int = 0  # processes that simulate ahead
+    minutes: float = float("inf")  # after which the run saves itself and stops
+
+
+@dataclass(frozen=True)
+class Status:
+    step: int
+    seconds: float  # of training so far, over all sittings
+    held_out: dict[str, float] | None  # at checkpoints
+
+
+class _Batches(Dataset):
+    def __init__(self, run: Run, entries: list[Entry]) -> None:
+        self.run, self.entries = run, entries
+
+    def __getitem__(self, step: int) -> Any:
+        rng = np.random.default_rng([self.run.seed, step])
+        return RECIPES[self.run.network].make_batch(self.entries, rng, self.run.batch_scale)
+
+
+def _as_it_is(batch: Any) -> Any:
+    return batch
+
+
+def _optimisers(network: nn.Module, rate: float) -> list[torch.optim.Optimizer]:
+    """Muon for the hidden matrices; Adam for the heads and biases, which it does not suit."""
+    hidden, rest = [], []
+    for name, parameter in network.named_parameters():
+        (hidden if parameter.ndim == 2 and "head" not in name else rest).append(parameter)
+    return [
+        torch.optim.Muon(hidden, rate, 0.05, ns_steps=4, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW(rest, rate, betas=(0.9, 0.98), weight_decay=0),
+    ]
+
+
+def _rate_share(step: int, steps: int) -> float:
+    return min((step + 1) / WARM_UP_STEPS, 1, (steps - step) / (FALLING_SHARE * steps))
+
+
+def train(run: Run, corpus: list[Entry], device: torch.device) -> Iterator[Status]:
+    """Train one network, leaving its weights and a checkpoint in the run's folder."""
+    recipe, dtype = RECIPES[run.network], fastest_dtype(device)
+    training = [entry for entry in corpus if not entry.held_out]
+    held_out = [entry for entry in corpus if entry.held_out]
+    if not held_out or not training:  # a handful of files may all fall on one side
+        training, held_out = corpus[1:], corpus[:1]
+    if not training:
+        raise InputError("Training needs at least two structures, since one is held out.")
+    torch.manual_seed(run.seed)
+    network = recipe.network().to(device)
+    average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(0.95))
+    optimisers = _optimisers(network, recipe.rate)
+    stateful: list[Any] = [network, average, *optimisers]
+
+    def measure(which: nn.Module, batch: Any) -> dict[str, Tensor]:
+        with torch.autocast(device.type, dtype, dtype != torch.float32):
+            return recipe.measure(which, batch, dtype)
+
+    checkpoint = run.folder / f"{run.network}.checkpoint"
+    first, seconds = 0, 0.0
+    if checkpoint.exists():
+        saved = torch.load(checkpoint, device, weights_only=True)
+        if saved["seed"] != run.seed:
+            raise InputError(f"{checkpoint} belongs to a run with seed {saved['seed']}.")
+        first, seconds = saved["step"], saved["seconds"]
+        for part, state in zip(stateful, saved["states"], strict=True):
+            part.load_state_dict(state)
+    run.folder.mkdir(parents=True, exist_ok=True)
+    (run.folder / "training_ids.txt").write_text("".join(f"{e.name}\n" for e in training))
+
+    exams = [
+        recipe.make_batch(held_out, np.random.default_rng(i), 1) for i in range(HELD_OUT_BATCHES)
+    ]
+    steps = range(first, run.steps)
+    batches = DataLoader(
+        _Batches(run, training), None, sampler=steps, num_workers=run.workers, collate_fn=_as_it_is
+    )
+    started = time.monotonic()
+    for step, batch in zip(steps, batches, strict=True):
+        measure(network, batch)["loss"].backward()
+        nn.utils.clip_grad_norm_(network.parameters(), 3.0)
+        for optimiser in optimisers:
+            optimiser.param_groups[0]["lr"] = recipe.rate * _rate_share(step, run.steps)
+            optimiser.step()
+            optimiser.zero_grad()
+        done, sitting = step + 1, time.monotonic() - started
+        if step % AVERAGE_EVERY == 0:
+            average.update_parameters(network)
+        out_of_time = sitting > 60 * run.minutes
+        if done % CHECKPOINT_EVERY and done < run.steps and not out_of_time:
+            yield Status(done, seconds + sitting, None)
+            continue
+
+        # The running average stands in for the falling rate until the run is complete.
+        best = network if done == run.steps else average.module
+        with torch.no_grad():
+            results = [measure(best, exam) for exam in exams]
+        figures = {k: float(torch.stack([r[k] for r in results]).nanmean()) for k in results[0]}
+        facts = {"step": done, "seed": run.seed, "seconds": seconds + sitting}
+        with atomic_path(checkpoint) as scratch:
+            states = [part.state_dict() for part in stateful]
+            torch.save({"format": CHECKPOINT_FORMAT, **facts, "states": states}, scratch)
+        save_weights(best, run.folder / f"{run.network}.safetensors", facts | figures)
+        yield Status(done, seconds + sitting, figures)
+        if out_of_time:
+            return

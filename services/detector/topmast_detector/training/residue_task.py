@@ -1,0 +1,215 @@
+"""What the residue network is trained on, and how its errors are counted.
+
+A build applies the network to its own output, so some training frames are its own output too:
+that is how it meets the plausible mistakes, such as a helix read backwards, that it must reject.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from scipy.spatial import KDTree
+from scipy.spatial.transform import Rotation
+from torch import Tensor
+from torch.nn import functional
+
+from topmast_core.amino_acids import CA
+from topmast_core.geometry import (
+    IDEAL_BACKBONE,
+    frame_angle,
+    frame_axes,
+    to_map_frame,
+    to_residue_frame,
+)
+from topmast_detector.outputs import (
+    BACKBONE,
+    NEXT,
+    OXYGEN,
+    PARTS,
+    PREVIOUS,
+    RESIDUE,
+    TYPICAL_LANDMARKS,
+    TYPICAL_RESOLUTION,
+)
+from topmast_detector.patches import sample_patches
+from topmast_detector.residue_network import ResidueNetwork
+from topmast_detector.training.corpus import Entry
+from topmast_detector.training.labels import true_landmarks
+from topmast_detector.training.simulator import simulate_crop
+
+CROP_SIZE = 54  # Å
+MARGIN = 8  # Å; a frame nearer than this to the crop's edge would read past it
+FRAMES_PER_BATCH = 3072
+FRAMES_PER_CROP = 256
+MIRRORED_SHARE = 0.05
+RECYCLED_SHARE = 0.3  # of frames: these are moved by the network before it is trained on them
+RIGHT_DISTANCE, RIGHT_ANGLE = 1.6, 50.0  # Å and degrees within which a frame counts as right
+REACH_DISTANCE, REACH_ANGLE = 2.2, 75.0  # within which the network is taught to correct one
+
+
+@dataclass(frozen=True)
+class Scene:
+    """One crop, and the frames that are read in it. Lengths are in Å."""
+
+    density: np.ndarray  # (x, y, z)
+    landmarks: np.ndarray  # (residues, LANDMARKS, 3)
+    codes: np.ndarray  # (residues,)
+    resolution: float
+    mirrored: bool
+    frames: np.ndarray  # (n, 3, 3) N, Cα, C, read as they are
+    starts: np.ndarray  # (m, 3, 3), from which the network sets out
+    moves: np.ndarray  # (passes, m) which of PARTS each start moves to in each pass
+
+
+Batch = list[Scene]
+
+
+def _perturb(frames: np.ndarray, shift: float, angle: float, rng: np.random.Generator) -> np.ndarray:
+    """Frames moved by about `shift` Å and `angle` degrees per axis, some far less than others."""
+    strength = rng.uniform(0.2, 1.6, (len(frames), 1))
+    turns = Rotation.from_rotvec(rng.normal(0, angle, (len(frames), 3)) * strength, degrees=True)
+    shifts = rng.normal(0, shift, (len(frames), 3)) * strength
+    return to_map_frame(IDEAL_BACKBONE @ turns.as_matrix() + shifts[:, None], frames)
+
+
+def _scatter(centres: np.ndarray, spread: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Frames of any orientation around (n, 3) centres."""
+    turned = IDEAL_BACKBONE @ Rotation.random(len(centres), rng=rng).as_matrix()
+    return turned + (centres + rng.normal(size=centres.shape) * spread[:, None])[:, None]
+
+
+def _make_scene(entry: Entry, rng: np.random.Generator) -> Scene | None:
+    crop = simulate_crop(entry, CROP_SIZE, rng)
+    density, landmarks, others = crop.density, true_landmarks(crop), crop.other_atoms
+    whole = ~np.isnan(landmarks[:, BACKBONE]).any(axis=(1, 2))
+    landmarks, codes = landmarks[whole], crop.codes[whole]
+    if mirrored := rng.random() < MIRRORED_SHARE:
+        density = density[::-1].copy()
+        for points in (landmarks, others):
+            points[..., 0] = CROP_SIZE - 1 - points[..., 0]
+
+    def central(points: np.ndarray) -> np.ndarray:
+        return (np.abs(points - (CROP_SIZE - 1) / 2) < CROP_SIZE / 2 - MARGIN).all(axis=1)
+
+    backbones = landmarks[central(landmarks[:, CA])][:, BACKBONE]
+    if len(backbones) < 20:
+        return None
+    count = min(FRAMES_PER_CROP, int(1.5 * len(backbones)))
+    chosen = backbones[np.resize(rng.permutation(len(backbones)), count)]
+    recycled = rng.random(count) < RECYCLED_SHARE
+    # What each frame starts as: nearly right, far off, backwards, anyhow, or off the protein.
+    odds = np.where(recycled[:, None], [0.2, 0.45, 0.7, 0.93], [0.8, 0.93, 0.95, 0.98])
+    kind = (rng.random((count, 1)) > odds).sum(axis=1)
+    chosen[kind == 2] = chosen[kind == 2, ::-1]
+    frames = np.where(
+        (kind == 0)[:, None, None], _perturb(chosen, 0.35, 10, rng), _perturb(chosen, 0.7, 26, rng)
+    )
+    centres, spread = chosen[:, CA].copy(), np.where(kind == 4, 5.0, 1.3)
+    if len(others := others[central(others)]):
+        foreign = (kind > 0) & (rng.random(count) < min(len(others) / 600, 0.5))
+        centres[foreign] = others[rng.integers(len(others), size=foreign.sum())]
+        kind[foreign] = 3
+    frames = np.where((kind >= 3)[:, None, None], _scatter(centres, spread, rng), frames)
+    moves = np.zeros((2, recycled.sum()), int)
+    moves[0] = rng.integers(3, size=recycled.sum()) * (kind[recycled] == 0)
+    moves[1] = rng.choice(3, recycled.sum(), p=[0.8, 0.1, 0.1])
+    frames = frames.astype(np.float32)
+    return Scene(
+        density, landmarks, codes, crop.resolution, mirrored,
+        frames[~recycled], frames[recycled], moves,
+    )  # fmt: skip
+
+
+def make_batch(entries: list[Entry], rng: np.random.Generator, scale: int) -> Batch:
+    scenes: list[Scene] = []
+    while sum(len(s.frames) + len(s.starts) for s in scenes) < FRAMES_PER_BATCH * scale:
+        if scene := _make_scene(entries[rng.integers(len(entries))], rng):
+            scenes.append(scene)
+    return scenes
+
+
+def _read(
+    network: ResidueNetwork, scenes: Batch, frames: list[np.ndarray], multiple: int
+) -> Tensor:
+    """The network's output for each scene's frames, joined."""
+    patches = [sample_patches(s.density, f) for s, f in zip(scenes, frames, strict=True)]
+    count = sum(map(len, patches))
+    # Matrix kernels are compiled for each shape, so only a few shapes may occur.
+    patches.append(np.zeros((-count % multiple, patches[0].shape[1]), np.float32))
+    joined = torch.from_numpy(np.concatenate(patches)).to(network.head.weight.device)
+    return network(joined)[:count].float()
+
+
+@torch.no_grad()
+def _recycle(network: ResidueNetwork, scenes: Batch) -> list[np.ndarray]:
+    frames = [scene.starts for scene in scenes]
+    splits = np.cumsum([len(f) for f in frames])[:-1]
+    part_atoms = np.array([np.r_[part] for part in PARTS])
+    for moves in np.concatenate([scene.moves for scene in scenes], axis=1):
+        offsets = _read(network, scenes, frames, 64)[:, RESIDUE["landmarks"]].cpu().numpy()
+        local = offsets.reshape(len(moves), -1, 3) + TYPICAL_LANDMARKS
+        local = local[np.arange(len(moves))[:, None], part_atoms[moves]]
+        frames = np.split(to_map_frame(local, np.concatenate(frames)), splits)
+    return frames
+
+
+def _label(scene: Scene, frames: np.ndarray) -> dict[str, np.ndarray]:
+    distance, nearest = KDTree(scene.landmarks[:, CA]).query(frames[:, CA])
+    truth = scene.landmarks[nearest]
+    angle = frame_angle(frame_axes(frames), frame_axes(truth[:, BACKBONE]))
+    offsets = to_residue_frame(truth, frames) - TYPICAL_LANDMARKS
+    offsets[(distance > REACH_DISTANCE) | (angle > REACH_ANGLE) | scene.mirrored] = np.nan
+    each = np.ones(len(frames), np.float32)
+    return {
+        "offsets": offsets,
+        "codes": scene.codes[nearest].astype(np.int64),
+        "right": each * ((distance < RIGHT_DISTANCE) & (angle < RIGHT_ANGLE)),
+        "near_ca": each * (distance < RIGHT_DISTANCE),
+        "mirrored": each * scene.mirrored,
+        "log_resolution": each * np.float32(np.log(scene.resolution / TYPICAL_RESOLUTION)),
+    }
+
+
+def measure(network: ResidueNetwork, scenes: Batch, dtype: torch.dtype) -> dict[str, Tensor]:
+    """The loss, and the figures that are shown beside it."""
+    device = network.head.weight.device
+    with torch.autocast(device.type, dtype, dtype != torch.float32, cache_enabled=False):
+        moved = _recycle(network, scenes)
+    frames = [np.concatenate([s.frames, m]) for s, m in zip(scenes, moved, strict=True)]
+    labels = list(map(_label, scenes, frames))
+    truth = {
+        key: torch.from_numpy(np.concatenate([each[key] for each in labels])).to(device)
+        for key in labels[0]
+    }
+    output = _read(network, scenes, frames, 64)
+    said = {name: output[:, channels].squeeze(1) for name, channels in RESIDUE.items()}
+
+    known = ~truth["offsets"][..., 0].isnan()
+    misses = said["landmarks"].unflatten(1, (-1, 3)) - truth["offsets"].nan_to_num()
+    distances = (misses.square().sum(-1) + 0.01).sqrt() * known
+    errors = torch.stack([distances[:, part].mean(1) for part in PARTS], dim=1)
+    error_known = known[:, [BACKBONE.start, PREVIOUS.start, NEXT.start]]
+    error_loss = errors.detach() * (-said["log_error"]).exp() + said["log_error"]
+    upright = truth["mirrored"] == 0
+    right = (truth["right"] > 0) & upright
+
+    def yes_no(name: str, rows: Tensor | slice) -> Tensor:
+        return functional.binary_cross_entropy_with_logits(said[name][rows], truth[name][rows])
+
+    amino_loss = functional.cross_entropy(said["amino_acid"][right], truth["codes"][right])
+    loss = (
+        amino_loss
+        + (errors @ errors.new_tensor([1.5, 0.7, 0.7]) + 0.3 * distances[:, OXYGEN]).mean()
+        + 0.2 * error_loss[error_known].mean()
+        + 2 * yes_no("right", upright)
+        + 0.5 * yes_no("near_ca", upright)
+        + yes_no("mirrored", slice(None))
+        + (said["log_resolution"] - truth["log_resolution"]).abs().mean()
+    )
+    return {
+        "loss": loss,
+        "ca_error": distances[right, CA].mean(),
+        "next_error": distances[right & known[:, NEXT.start], NEXT][:, CA].mean(),
+        "amino_accuracy": (said["amino_acid"].argmax(1) == truth["codes"])[right].float().mean(),
+        "right_accuracy": ((said["right"] > 0) == right)[upright].float().mean(),
+    }

@@ -1,0 +1,197 @@
+"""Simulated cryo-EM density, on a 1 Å grid, with the residues that made it.
+
+The ranges are wider and harsher than most real maps on purpose: the networks never see a real
+map in training, so real ones have to lie well inside what they have seen.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from scipy import fft, ndimage
+from scipy.spatial.transform import Rotation
+
+from topmast_core.amino_acids import ATOM_NAMES, CA, LETTERS, SLOTS
+from topmast_core.splat import add_gaussians
+from topmast_detector.training.corpus import NUCLEIC, Entry
+
+SCATTERING = {"C": 1.0, "N": 0.9, "O": 0.72, "S": 1.7}  # of electrons, relative to carbon
+HYDROGEN_COUNTS = (  # on each heavy atom, in slot order; hydrogen scatters electrons too
+    "11003 110021 11002000 110022000 11002011111 1200 1100200111 11001233 110022223 11002133 "
+    "11002203 11002002 0100222 110022002 11002221022 110021 1100113 1100133 11002010101111 "
+    "110020111101 11003"
+)
+ATOM_B = 26.0  # Å², the width of an atom at rest
+ATOMS_PER_CUBIC_ANGSTROM = 0.05
+PAD = 4.0  # Å beyond the box from which atoms still reach into it
+
+
+def _per_slot(values: list[list[float]]) -> np.ndarray:
+    return np.array([row + [0] * (SLOTS - len(row)) for row in values], np.float32)
+
+
+# Each (21 amino acids, 14 slots).
+_WEIGHT = _per_slot([[SCATTERING[name[0]] for name in names] for names in ATOM_NAMES])
+_BONDS_FROM_CA = _per_slot(
+    [["ABGDEZH".index((name + "A")[1]) for name in names] for names in ATOM_NAMES]
+)
+_HYDROGENS = _per_slot([[int(n) for n in counts] for counts in HYDROGEN_COUNTS.split()])
+_CARBOXYLATE = np.zeros_like(_WEIGHT, bool)
+_CARBOXYLATE[LETTERS.index("D"), 5:8] = _CARBOXYLATE[LETTERS.index("E"), 6:9] = True
+
+
+@dataclass(frozen=True)
+class Crop:
+    """A cube of simulated map. Coordinates are in Å from its first voxel."""
+
+    density: np.ndarray  # (x, y, z), about 1 at Cα
+    atoms: np.ndarray  # (residues, 14, 3), NaN where absent
+    codes: np.ndarray  # (residues,) amino acid
+    bonded: np.ndarray  # (residues - 1,) whether each is joined to the next
+    other_atoms: np.ndarray  # (others, 3) nucleic acids, ligands and ions
+    resolution: float
+
+
+def draw_resolution(rng: np.random.Generator) -> float:
+    ranges = [(1.7, 2.8), (2.8, 3.8), (3.8, 4.6), (4.6, 5.4)]
+    return rng.uniform(*ranges[rng.choice(4, p=[0.1, 0.42, 0.4, 0.08])])
+
+
+def simulate_crop(
+    entry: Entry, size: int, rng: np.random.Generator, resolution: float | None = None
+) -> Crop:
+    """A randomly turned and imaged cube from inside a structure."""
+    resolution = resolution or draw_resolution(rng)
+    nucleic = entry.other_atoms[entry.other_kinds == NUCLEIC]
+    anchors = nucleic if len(nucleic) and rng.random() < 0.5 else entry.atoms[:, CA]
+    centre = anchors[rng.integers(len(anchors))] + rng.normal(0, 2, 3)
+    turn = Rotation.random(rng=rng).as_matrix() * rng.uniform(0.975, 1.025)
+
+    def move(points: np.ndarray) -> np.ndarray:
+        return ((points - centre) @ turn + size / 2).astype(np.float32)
+
+    def inside(points: np.ndarray) -> np.ndarray:
+        return ((points > -PAD) & (points < size + PAD)).all(axis=1)
+
+    kept = np.flatnonzero(inside(move(entry.atoms[:, CA])))
+    atoms = move(entry.atoms[kept].reshape(-1, 3)).reshape(-1, SLOTS, 3)
+    others = move(entry.other_atoms)
+    elements = entry.other_elements[inside(others)]
+    others = others[inside(others)]
+    mobility = np.clip((entry.b_factors[kept] + 5) / (np.median(entry.b_factors) + 5), 0.5, 3)
+
+    signal = _lay_atoms(atoms, entry.codes[kept], mobility, others, elements, size, resolution, rng)
+    density = _image(signal, resolution, rng)
+    _scale(density, np.concatenate([atoms[:, CA], others]), rng)
+    if rng.random() < 0.35 and len(kept):
+        chains = entry.chain[kept]
+        shown = chains == rng.choice(chains) if rng.random() < 0.5 else np.ones(len(kept), bool)
+        density *= _zone(atoms[shown], size, rng)
+        kept, atoms = kept[shown], atoms[shown]
+    if rng.random() < 0.22:
+        np.maximum(density, 0, out=density)
+    bonded = entry.bonded[kept[:-1]] & (np.diff(kept) == 1)
+    return Crop(density, atoms, entry.codes[kept], bonded, others, resolution)
+
+
+def _lay_atoms(
+    atoms: np.ndarray,
+    codes: np.ndarray,
+    mobility: np.ndarray,
+    others: np.ndarray,
+    elements: np.ndarray,
+    size: int,
+    resolution: float,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """The specimen: atoms weakened by damage and smeared by motion, side chains most of all."""
+    count = len(codes)
+    bonds = _BONDS_FROM_CA[codes]
+    weight = (_WEIGHT + rng.uniform(0, 0.18) * _HYDROGENS)[codes] * rng.uniform(0.9, 1) ** bonds
+    weight *= np.where(_CARBOXYLATE[codes], rng.uniform(0.25, 0.9, (count, 1)), 1)
+    disordered = rng.random(count) < rng.uniform(0, 0.22) * mobility
+    weight *= np.where(disordered[:, None] & (bonds > 1), rng.uniform(0.2, 0.8, (count, 1)), 1)
+    b = rng.uniform(1, 6) * (mobility[:, None] - 0.8)
+    b = b + bonds * rng.exponential(rng.uniform(0.1, 1.0), (count, 1)) * mobility[:, None]
+    jitter = rng.uniform(0, 0.07) * resolution * (0.7 + 0.3 * bonds)
+
+    present = ~np.isnan(atoms[..., 0])
+    centres = atoms + rng.normal(size=atoms.shape) * jitter[..., None]
+    centres = np.concatenate([centres[present], others])
+    other_weight = np.where(elements > 8, 1.7, 0.9) * rng.uniform(0.5, 1.1)
+    weight = np.concatenate([weight[present], other_weight])
+    b = np.concatenate([b[present], np.full(len(others), rng.uniform(0, 5))])
+    b += (centres / size - 0.5) @ rng.normal(0, 2.5, 3)  # local resolution drifts across the box
+    sigma = np.sqrt(ATOM_B + np.clip(b + 1, 0, 25) * resolution**2) / np.sqrt(8 * np.pi**2)
+    signal = np.zeros((size,) * 3, np.float32)
+    add_gaussians(signal, centres, weight, sigma)
+    if rng.random() < 0.15:
+        _add_detergent(signal, rng)
+    return signal
+
+
+def _add_detergent(signal: np.ndarray, rng: np.random.Generator) -> None:
+    """A thick shell of featureless density that fills the room which the protein leaves."""
+    size = len(signal)
+    centre = size / 2 + rng.normal(0, 18, 3)
+    x, y, z = (np.arange(size, dtype=np.float32) - np.float32(c) for c in centre)
+    radius = np.sqrt(x[:, None, None] ** 2 + y[:, None] ** 2 + z**2)
+    shell = np.exp(-(((radius - rng.uniform(15, 35)) / rng.uniform(4, 9)) ** 2))
+    room = np.clip(1 - ndimage.uniform_filter(signal, 7) / 0.025, 0, 1)
+    signal += rng.uniform(0.4, 1.4) * ATOMS_PER_CUBIC_ANGSTROM * shell * room
+
+
+@cache
+def _frequencies(size: int) -> tuple[np.ndarray, np.ndarray]:
+    """The (x, y, z half, 3) spatial frequencies of a real FFT, and their lengths, in 1/Å."""
+    axes = np.meshgrid(fft.fftfreq(size), fft.fftfreq(size), fft.rfftfreq(size), indexing="ij")
+    vectors = np.stack(axes, axis=-1).astype(np.float32)
+    return vectors, np.linalg.norm(vectors, axis=-1)
+
+
+def _image(signal: np.ndarray, resolution: float, rng: np.random.Generator) -> np.ndarray:
+    """The microscope and the reconstruction: solvent contrast, noise, weighting, sharpening."""
+    size = len(signal)
+    vectors, lengths = _frequencies(size)
+    s = np.linspace(0, 1, 512)  # every filter is radial, so it is tabulated and looked up
+    past_limit = (s * resolution) ** 2 - 1
+    solvent = 1 - rng.uniform(0.1, 0.9) * np.exp(-rng.uniform(40, 250) * s**2)
+    rise = np.minimum(-rng.uniform(3.5, 8) * past_limit, rng.uniform(1.2, 5))
+    snr = np.exp(rng.uniform(np.log(0.1), np.log(1.8)) + np.maximum(rise, -40))
+    motion_b = 2 * resolution**2  # of a typical atom; sharpening takes it out again
+    envelope = np.exp(-(ATOM_B + motion_b) * s**2 / 4)
+    noise = np.sqrt(ATOMS_PER_CUBIC_ANGSTROM * 0.7 / snr) * envelope
+
+    left_b = resolution**2 * (-2.5 + 14 * rng.random() ** 1.3) - 10 * rng.random()
+    ripple = np.interp(s * resolution, np.linspace(0, 1.2, 7), rng.uniform(0.8, 1.2, 7))
+    edge = (s * resolution - rng.uniform(0.93, 1.15)) / rng.uniform(0.015, 0.08)
+    gain = np.exp(np.minimum((motion_b - left_b) * s**2 / 4, 4) - np.logaddexp(0, edge))
+    gain *= ripple * (snr / (1 + snr)) ** rng.uniform(0.35, 0.7)
+
+    # Preferred views leave one direction with less resolution than the others.
+    weak = Rotation.random(rng=rng).as_matrix()[0] * min(rng.exponential(0.25), 0.9)
+    stretched = np.sqrt(lengths**2 + (vectors @ weak.astype(np.float32)) ** 2)
+    shell = np.minimum(stretched * (len(s) - 1), len(s) - 1).astype(np.intp)
+    spectrum = fft.rfftn(signal) * (gain * solvent).astype(np.float32)[shell]
+    white = rng.standard_normal((*shell.shape, 2), np.float32).view(np.complex64)[..., 0]
+    spectrum += white * (gain * noise * np.sqrt(size**3 / 2)).astype(np.float32)[shell]
+    return fft.irfftn(spectrum, signal.shape)
+
+
+def _scale(density: np.ndarray, landmarks: np.ndarray, rng: np.random.Generator) -> None:
+    """Bring the density at Cα to about 1, as unsurely as that can be done on a real map."""
+    voxels = np.rint(landmarks).astype(int)
+    voxels = voxels[((voxels >= 0) & (voxels < len(density))).all(axis=1)]
+    level = density[tuple(voxels.T)].mean() if len(voxels) else 0
+    density *= rng.lognormal(-0.05, 0.28) / max(level, 1.5 * density.std())
+    density += rng.normal(0, 0.04)
+
+
+def _zone(atoms: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
+    """(x, y, z) mask that cuts the map out around some atoms, with a hard or a soft edge."""
+    centres = atoms[~np.isnan(atoms[..., 0])]
+    sigma = rng.uniform(0.9, 1.9)
+    nearness = np.zeros((size,) * 3, np.float32)
+    mass = np.full(len(centres), (np.sqrt(2 * np.pi) * sigma) ** 3)
+    add_gaussians(nearness, centres.astype(float), mass, np.full(len(centres), sigma))
+    return nearness > 0.12 if rng.random() < 0.6 else np.clip(nearness * 2, 0, 1)

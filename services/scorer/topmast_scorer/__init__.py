@@ -1,0 +1,1 @@
+"""DAQ, DOT and ranking; comparison of a model with a reference."""

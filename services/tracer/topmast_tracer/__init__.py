@@ -1,0 +1,1 @@
+"""From detected density to sequenced fragments: dense points, routing and threading."""

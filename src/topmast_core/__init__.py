@@ -1,0 +1,1 @@
+"""Records, file formats, geometry and the stage contract that every service shares."""
