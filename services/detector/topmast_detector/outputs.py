@@ -3,15 +3,12 @@
 import numpy as np
 
 from topmast_core.amino_acids import LETTERS
+from topmast_core.detection import LANDMARKS, PARTS
 
 CELL = 2  # Å, and voxels: the grid network works on cells of 2³ voxels
 VOXELS_PER_CELL = CELL**3
 ATOM_CLASSES = ("N", "CA", "C", "O", "CB", "other")  # class 6 is solvent
 
-# The atoms that are located for each residue: its own, then its neighbours' N, Cα and C.
-LANDMARKS = 10
-BACKBONE, OXYGEN, PREVIOUS, NEXT = slice(0, 3), 3, slice(4, 7), slice(7, 10)
-PARTS = (BACKBONE, PREVIOUS, NEXT)
 GRID_LANDMARKS = [0, 1, 2, 5, 8]  # N, Cα, C, previous Cα, next Cα
 
 # (10, 3) Å: roughly where the landmarks lie in a residue's frame. The network adds to these.

@@ -1,1 +1,10 @@
 """From detected density to sequenced fragments: dense points, routing and threading."""
+
+STAGES = {
+    "load_sequences": "topmast_core.sequences:read_sequences",
+    "dense_points": "topmast_tracer.dense_points:dense_points",
+    "link": "topmast_tracer.graph:link",
+    "route": "topmast_tracer.routing:route",
+    "thread": "topmast_tracer.alignment:thread",
+    "walk": "topmast_tracer.walk:walk",
+}

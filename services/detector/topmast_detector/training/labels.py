@@ -3,7 +3,7 @@
 import numpy as np
 
 from topmast_core.amino_acids import O
-from topmast_detector.outputs import BACKBONE, LANDMARKS, NEXT, OXYGEN, PREVIOUS
+from topmast_core.detection import BACKBONE, LANDMARKS, NEXT, OXYGEN, PREVIOUS
 from topmast_detector.training.simulator import Crop
 
 

@@ -23,7 +23,7 @@ from topmast_detector.grid_network import GridNetwork
 from topmast_detector.residue_network import ResidueNetwork
 from topmast_detector.training import grid_task, residue_task
 from topmast_detector.training.corpus import Entry
-from topmast_detector.weights import save_weights
+from topmast_detector.weights_io import save_weights
 
 CHECKPOINT_FORMAT = 1
 WARM_UP_STEPS = 100
@@ -43,7 +43,7 @@ class Recipe:
 
 
 RECIPES = {
-    "grid": Recipe(GridNetwork, grid_task.make_batch, grid_task.measure, 1.2e-3, 12_000),
+    "grid": Recipe(GridNetwork, grid_task.make_batch, grid_task.measure, 1.2e-3, 8_000),
     "residue": Recipe(ResidueNetwork, residue_task.make_batch, residue_task.measure, 2e-3, 12_000),
 }
 
@@ -56,7 +56,7 @@ class Run:
     seed: int = 0
     batch_scale: int = 1  # a GPU needs larger batches to be busy
     workers: int = 0  # processes that simulate ahead
-    minutes: float = float("inf")  # after which the run saves itself and stops
+    minutes: float | None = None  # after which the run saves itself and stops
 
 
 @dataclass(frozen=True)
@@ -143,7 +143,7 @@ def train(run: Run, corpus: list[Entry], device: torch.device) -> Iterator[Statu
         done, sitting = step + 1, time.monotonic() - started
         if step % AVERAGE_EVERY == 0:
             average.update_parameters(network)
-        out_of_time = sitting > 60 * run.minutes
+        out_of_time = run.minutes is not None and sitting > 60 * run.minutes
         if done % CHECKPOINT_EVERY and done < run.steps and not out_of_time:
             yield Status(done, seconds + sitting, None)
             continue

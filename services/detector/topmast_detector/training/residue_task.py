@@ -14,6 +14,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from topmast_core.amino_acids import CA
+from topmast_core.detection import BACKBONE, NEXT, OXYGEN, PARTS, PREVIOUS
 from topmast_core.geometry import (
     IDEAL_BACKBONE,
     frame_angle,
@@ -21,16 +22,7 @@ from topmast_core.geometry import (
     to_map_frame,
     to_residue_frame,
 )
-from topmast_detector.outputs import (
-    BACKBONE,
-    NEXT,
-    OXYGEN,
-    PARTS,
-    PREVIOUS,
-    RESIDUE,
-    TYPICAL_LANDMARKS,
-    TYPICAL_RESOLUTION,
-)
+from topmast_detector.outputs import RESIDUE, TYPICAL_LANDMARKS, TYPICAL_RESOLUTION
 from topmast_detector.patches import sample_patches
 from topmast_detector.residue_network import ResidueNetwork
 from topmast_detector.training.corpus import Entry
@@ -64,7 +56,9 @@ class Scene:
 Batch = list[Scene]
 
 
-def _perturb(frames: np.ndarray, shift: float, angle: float, rng: np.random.Generator) -> np.ndarray:
+def _perturb(
+    frames: np.ndarray, shift: float, angle: float, rng: np.random.Generator
+) -> np.ndarray:
     """Frames moved by about `shift` Å and `angle` degrees per axis, some far less than others."""
     strength = rng.uniform(0.2, 1.6, (len(frames), 1))
     turns = Rotation.from_rotvec(rng.normal(0, angle, (len(frames), 3)) * strength, degrees=True)
@@ -128,14 +122,12 @@ def make_batch(entries: list[Entry], rng: np.random.Generator, scale: int) -> Ba
     return scenes
 
 
-def _read(
-    network: ResidueNetwork, scenes: Batch, frames: list[np.ndarray], multiple: int
-) -> Tensor:
+def _read(network: ResidueNetwork, scenes: Batch, frames: list[np.ndarray]) -> Tensor:
     """The network's output for each scene's frames, joined."""
     patches = [sample_patches(s.density, f) for s, f in zip(scenes, frames, strict=True)]
     count = sum(map(len, patches))
     # Matrix kernels are compiled for each shape, so only a few shapes may occur.
-    patches.append(np.zeros((-count % multiple, patches[0].shape[1]), np.float32))
+    patches.append(np.zeros((-count % 64, patches[0].shape[1]), np.float32))
     joined = torch.from_numpy(np.concatenate(patches)).to(network.head.weight.device)
     return network(joined)[:count].float()
 
@@ -146,7 +138,7 @@ def _recycle(network: ResidueNetwork, scenes: Batch) -> list[np.ndarray]:
     splits = np.cumsum([len(f) for f in frames])[:-1]
     part_atoms = np.array([np.r_[part] for part in PARTS])
     for moves in np.concatenate([scene.moves for scene in scenes], axis=1):
-        offsets = _read(network, scenes, frames, 64)[:, RESIDUE["landmarks"]].cpu().numpy()
+        offsets = _read(network, scenes, frames)[:, RESIDUE["landmarks"]].cpu().numpy()
         local = offsets.reshape(len(moves), -1, 3) + TYPICAL_LANDMARKS
         local = local[np.arange(len(moves))[:, None], part_atoms[moves]]
         frames = np.split(to_map_frame(local, np.concatenate(frames)), splits)
@@ -181,7 +173,7 @@ def measure(network: ResidueNetwork, scenes: Batch, dtype: torch.dtype) -> dict[
         key: torch.from_numpy(np.concatenate([each[key] for each in labels])).to(device)
         for key in labels[0]
     }
-    output = _read(network, scenes, frames, 64)
+    output = _read(network, scenes, frames)
     said = {name: output[:, channels].squeeze(1) for name, channels in RESIDUE.items()}
 
     known = ~truth["offsets"][..., 0].isnan()

@@ -1,0 +1,77 @@
+"""Drives a job to its end in this process."""
+
+import time
+from collections.abc import Callable, Mapping
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass, field
+
+from topmast_core.record import Record
+from topmast_core.settings import Settings
+from topmast_core.source_file import OutputFiles, SourceFile
+from topmast_core.stage import find_stage, listening
+from topmast_core.threads import thread_count
+from topmast_orchestrator.events import Event, Observer
+from topmast_orchestrator.machine import InputInfo, Job, Outcome, Task, advance
+from topmast_orchestrator.protocols import PROTOCOLS
+
+
+@dataclass
+class _Relay:
+    task: Task
+    observe: Observer
+    notices: list[str] = field(default_factory=list)
+
+    def progress(self, fraction: float) -> None:
+        self.observe(Event("progress", self.task.name, self.task.stage, fraction=fraction))
+
+    def notice(self, message: str) -> None:
+        self.notices.append(message)
+        self.observe(Event("notice", self.task.name, self.task.stage, message=message))
+
+
+def _perform(
+    task: Task, records: Mapping[str, Record], observe: Observer
+) -> tuple[Record, Outcome]:
+    observe(Event("started", task.name, task.stage))
+    started = time.perf_counter()
+    arguments = [
+        records[item] if isinstance(item, str) else [records[name] for name in item]
+        for item in task.inputs
+    ]
+    with listening(relay := _Relay(task, observe)):
+        result = find_stage(task.stage)(*arguments, **task.options)
+    seconds = time.perf_counter() - started
+    observe(Event("finished", task.name, task.stage, seconds=seconds))
+    return result, Outcome(
+        stage=task.stage, seconds=seconds, facts=result.facts(), notices=tuple(relay.notices)
+    )
+
+
+def run_here(
+    kind: str,
+    files: Mapping[str, SourceFile],
+    settings: Settings,
+    observe: Observer,
+    keep: Callable[[str, Record], None] | None = None,
+) -> OutputFiles:
+    """Run a job on this machine. `keep` is shown each task's name and result."""
+    inputs = {role: InputInfo(name=file.name, sha256=file.sha256) for role, file in files.items()}
+    job = Job(kind=kind, inputs=inputs, settings=settings)
+    records: dict[str, Record] = dict(files)
+    finished: dict[str, Outcome] = {}
+    running: dict[Future[tuple[Record, Outcome]], str] = {}
+    with ThreadPoolExecutor(thread_count()) as pool:
+        while not (step := advance(PROTOCOLS[kind], job, finished)).result:
+            waiting = [task for task in step.ready if task.name not in running.values()]
+            for task in waiting[: thread_count() - len(running)]:
+                running[pool.submit(_perform, task, records, observe)] = task.name
+            if not running:
+                raise RuntimeError(f"the {kind} protocol waits for a task that it never planned")
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                name = running.pop(future)
+                records[name], finished[name] = future.result()
+                if keep:
+                    keep(name, records[name])
+    result = records[step.result]
+    assert isinstance(result, OutputFiles)
+    return result

@@ -1,0 +1,112 @@
+"""The state machine that every driver turns.
+
+A job's state is the outcomes of its finished tasks, and `advance` is a pure function of that
+state. A protocol is ordinary code that names tasks and wires their results together; it is
+replayed from its start on every call, and stops where it asks for facts that are not in yet.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, JsonValue
+
+from topmast_core.record import Facts
+from topmast_core.settings import Settings
+
+
+class _Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class InputInfo(_Frozen):
+    name: str  # as the user knows it
+    sha256: str
+
+
+class Job(_Frozen):
+    kind: str  # a key of `protocols.PROTOCOLS`
+    inputs: dict[str, InputInfo]  # by role: "map", "sequences", "predicted/0", ...
+    settings: Settings
+
+
+class Task(_Frozen):
+    name: str  # unique in its job; other tasks refer to the result by it
+    stage: str  # "service.stage"
+    inputs: tuple[str | tuple[str, ...], ...]  # names of job inputs or tasks, by position
+    options: dict[str, JsonValue]
+
+    @property
+    def needs(self) -> list[str]:
+        return [
+            name for item in self.inputs for name in ((item,) if isinstance(item, str) else item)
+        ]
+
+
+class Outcome(_Frozen):
+    stage: str
+    seconds: float
+    facts: Facts
+    notices: tuple[str, ...] = ()
+
+
+class _NotYetKnownError(Exception):
+    pass
+
+
+@dataclass
+class Plan:
+    """What a protocol writes its tasks into."""
+
+    job: Job
+    finished: Mapping[str, Outcome]
+    tasks: dict[str, Task] = field(default_factory=dict)
+
+    def run(self, name: str, stage: str, *inputs: str | list[str], **options: Any) -> str:
+        """Add a task, and return the name that stands for its result."""
+        task = Task.model_validate(
+            {"name": name, "stage": stage, "inputs": inputs, "options": options}
+        )
+        if self.tasks.setdefault(name, task) != task or name in self.job.inputs:
+            raise ValueError(f"two different things are called {name}")
+        return name
+
+    def facts(self, name: str) -> dict[str, Any]:
+        """The facts of a task's result. The protocol goes no further until there are some."""
+        if name not in self.finished:
+            raise _NotYetKnownError
+        return self.finished[name].facts
+
+    def provenance(self) -> dict[str, Any]:
+        """Settings, inputs, notices and seconds by stage, once every task so far has finished."""
+        seconds: dict[str, float] = {}
+        for name, task in self.tasks.items():
+            self.facts(name)
+            seconds[task.stage] = seconds.get(task.stage, 0) + self.finished[name].seconds
+        notices = (notice for name in self.tasks for notice in self.finished[name].notices)
+        return {
+            **self.job.model_dump(mode="json"),
+            "notices": list(dict.fromkeys(notices)),
+            "seconds": {stage: round(total, 3) for stage, total in seconds.items()},
+        }
+
+
+Protocol = Callable[[Plan], str]  # returns the name of the task that yields `OutputFiles`
+
+
+@dataclass(frozen=True)
+class Step:
+    ready: list[Task]  # not finished, and all their inputs are there
+    planned: int  # how many tasks are known so far, finished ones included
+    result: str | None  # the task that holds the job's files, once it has finished
+
+
+def advance(protocol: Protocol, job: Job, finished: Mapping[str, Outcome]) -> Step:
+    plan = Plan(job, finished)
+    try:
+        last = protocol(plan)
+    except _NotYetKnownError:
+        last = None
+    there = finished.keys() | job.inputs.keys()
+    ready = [t for t in plan.tasks.values() if t.name not in there and there.issuperset(t.needs)]
+    return Step(ready, len(plan.tasks), last if last in finished else None)

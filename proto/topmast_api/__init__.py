@@ -1,0 +1,1 @@
+"""The gRPC contract, and a light client."""

@@ -1,0 +1,218 @@
+"""Step 8: sorting pieces into molecules, with CP-SAT.
+
+The paper maximises the pieces' score less 0.01 for each residue pair whose distance differs
+between two copies. That is quartic in the assignment, so it is solved in rounds: each round
+counts disagreements against the copies of the round before. Two terms that the paper lacks settle
+what is the same in every copy: how far a gap has to stretch, and how much two pieces touch.
+"""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from ortools.sat.python import cp_model
+from scipy.spatial import KDTree, distance
+
+from topmast_assembler.selection import REACH_PER_RESIDUE
+from topmast_core.amino_acids import CB, GLYCINE, SLOTS
+from topmast_core.evidence import BREAK_COST, MOLECULE_COST
+from topmast_core.fragments import Fragments
+from topmast_core.geometry import IDEAL_CB, to_map_frame
+from topmast_core.grouping import groups
+from topmast_core.model import Model
+from topmast_core.sequences import Sequences
+from topmast_core.solver import UNITS, solve
+
+DISAGREEMENT = 3.0  # Å, the released program's
+DISAGREEMENT_COST = 0.01
+MOST_DISAGREEMENT_COST = 15.0  # for two pieces: a hinge may differ between copies
+CONTACT_DISTANCE, CONTACT_GAIN = 10.0, 0.01  # Å between Cα, and log odds for each such pair
+SAMPLED = 12  # residues of a piece that stand for it in comparing distances
+TEMPLATES = 4  # other copies that a pair of pieces is compared with
+NEARBY_MOLECULES = 3  # that a piece may move to
+ROUNDS = 2
+SOLVER_WORK = 1.0  # deterministic seconds
+START_B = 50.0  # Å², until B factors are fitted
+DROPPED = -1
+
+
+@dataclass(frozen=True)
+class _Pieces:
+    """The pieces of one protein."""
+
+    first: np.ndarray  # (pieces,) position
+    last: np.ndarray  # (pieces,) position
+    cas: list[np.ndarray]  # each (residues, 3) Å
+    worth: np.ndarray  # (pieces,) log odds
+
+
+def assign_chains(
+    sequences: Sequences, pieces: Fragments, *, copies: list[int] | None = None, solved: bool = True
+) -> Model:
+    """One chain for each molecule. Unless `solved`, a piece goes to any chain with room for it."""
+    rows_of = groups(pieces.fragment)
+    gains = np.bincount(pieces.fragment, pieces.score + pieces.link_score)
+    most = np.resize(copies or len(rows_of), len(sequences.proteins))
+    molecules: list[tuple[float, int, np.ndarray]] = []
+    for protein, own in enumerate(groups(pieces.protein[pieces.starts])):
+        if not len(own):
+            continue
+        these = _Pieces(
+            first=np.array([pieces.position[rows_of[piece][0]] for piece in own]),
+            last=np.array([pieces.position[rows_of[piece][-1]] for piece in own]),
+            cas=[pieces.cas[rows_of[piece]] for piece in own],
+            worth=np.maximum(gains[own] - BREAK_COST, 0.1),
+        )
+        labels = _assign(these, most[protein]) if solved else _first_fit(these)
+        for label in np.unique(labels[labels != DROPPED]):
+            rows = np.concatenate([rows_of[piece] for piece in own[labels == label]])
+            molecules.append((gains[own[labels == label]].sum(), protein, rows))
+    if copies is None and molecules:
+        least = min(MOLECULE_COST, max(worth for worth, _, _ in molecules))
+        molecules = [molecule for molecule in molecules if molecule[0] >= least]
+    molecules.sort(key=lambda molecule: (molecule[1], -molecule[0]))
+    return _as_model(sequences, pieces, [rows for _, _, rows in molecules])
+
+
+def _overlaps(pieces: _Pieces) -> np.ndarray:
+    return (pieces.first <= pieces.last[:, None]) & (pieces.first[:, None] <= pieces.last)
+
+
+def _first_fit(pieces: _Pieces) -> np.ndarray:
+    overlaps, labels = _overlaps(pieces), np.full(len(pieces.first), DROPPED)
+    for piece in np.argsort(pieces.first, kind="stable"):
+        labels[piece] = np.setdiff1d(np.arange(len(labels)), labels[overlaps[piece]])[0]
+    return labels
+
+
+def _assign(pieces: _Pieces, most: int) -> np.ndarray:
+    """(pieces,) the molecule of each, or DROPPED."""
+    closeness = _closeness(pieces)
+    labels = np.arange(len(closeness))
+    for _ in range(ROUNDS):
+        affinity = closeness - _disagreements(pieces, labels, np.isfinite(closeness))
+        labels = _solve(pieces, affinity, _merge_greedily(pieces, affinity, most))
+    return labels
+
+
+def _closeness(pieces: _Pieces) -> np.ndarray:
+    """(pieces, pieces) log odds that two are in one molecule; -inf where they cannot be."""
+    steps = np.maximum(pieces.first - pieces.last[:, None], 1)
+    apart = distance.cdist([cas[-1] for cas in pieces.cas], [cas[0] for cas in pieces.cas])
+    usual = 4.5 * steps**0.45 + 2  # Å between residues so far apart in a folded chain
+    bridge = 3 * np.log(40 / np.minimum(usual, 40)) - 1.5 * (apart / usual) ** 2
+    bridge = np.where(steps < 60, np.maximum(bridge, -3), 0) / (1 + (steps / 30) ** 2)
+    bridge[apart > REACH_PER_RESIDUE * steps + 1] = -np.inf
+    closeness = np.where(pieces.first > pieces.last[:, None], bridge, bridge.T)
+    closeness[_overlaps(pieces)] = -np.inf
+
+    owner = np.repeat(np.arange(len(apart)), [len(cas) for cas in pieces.cas])
+    touching = KDTree(np.concatenate(pieces.cas)).query_pairs(
+        CONTACT_DISTANCE, output_type="ndarray"
+    )
+    for a, b in (owner[touching].T, owner[touching].T[::-1]):
+        np.add.at(closeness, (a, b), CONTACT_GAIN)
+    centres = [cas.mean(0) for cas in pieces.cas]
+    return closeness - 0.005 * distance.cdist(centres, centres)  # all else equal, the nearest
+
+
+def _disagreements(pieces: _Pieces, labels: np.ndarray, possible: np.ndarray) -> np.ndarray:
+    """(pieces, pieces) the cost of two being one molecule, given how other molecules lie."""
+    count = len(labels)
+    molecules = [members for members in groups(labels - DROPPED)[1:] if len(members)]
+    molecules.sort(key=lambda members: -pieces.worth[members].sum())
+    picks = [np.linspace(0, len(cas) - 1, SAMPLED).astype(int) for cas in pieces.cas]
+    positions = pieces.first[:, None] + np.array(picks)
+    points = np.array([cas[pick] for cas, pick in zip(pieces.cas, picks, strict=True)])
+    stands_for = (pieces.last - pieces.first + 1) / SAMPLED
+    cost, heard = np.zeros((count, count)), np.zeros((count, count))
+    for members in molecules[: 4 * TEMPLATES]:
+        template = np.full((pieces.last.max() + 1, 3), np.nan, np.float32)
+        for piece in members:
+            template[pieces.first[piece] : pieces.last[piece] + 1] = pieces.cas[piece]
+        twins = template[positions]
+        covered = ~np.isnan(twins[..., 0]).all(axis=1)
+        covered[members] = False
+        a, b = np.nonzero(np.triu(possible & covered & covered[:, None] & (heard < TEMPLATES)))
+        here, there = (np.linalg.norm(p[a, :, None] - p[b, None], axis=-1) for p in (points, twins))
+        # Agreement counts too, or a piece would rather be in no molecule than in the right one.
+        balance = np.nansum(np.sign(np.abs(here - there) - DISAGREEMENT), axis=(1, 2))
+        vote = DISAGREEMENT_COST * balance * stands_for[a] * stands_for[b]
+        cost[a, b] += np.clip(vote, -MOST_DISAGREEMENT_COST, MOST_DISAGREEMENT_COST)
+        heard[a, b] += 1
+    cost /= np.maximum(heard, 1)
+    return cost + cost.T
+
+
+def _merge_greedily(pieces: _Pieces, affinity: np.ndarray, most: int) -> np.ndarray:
+    """Join the likeliest pair of groups until none can be joined; keep the `most` best."""
+    affinity, labels = affinity.copy(), np.arange(len(affinity))
+    worth = pieces.worth.copy()
+    while np.isfinite(affinity.max()):
+        a, b = np.unravel_index(affinity.argmax(), affinity.shape)
+        if affinity[a, b] < -min(MOLECULE_COST, worth[a], worth[b]):
+            affinity[a, b] = affinity[b, a] = -np.inf
+            continue
+        affinity[a] = affinity[:, a] = affinity[a] + affinity[b]
+        affinity[b] = affinity[:, b] = -np.inf
+        labels[labels == b], worth[a], worth[b] = a, worth[a] + worth[b], 0
+    ranking = np.argsort(-worth, kind="stable")
+    kept = ranking[: np.clip((worth > MOLECULE_COST / 2).sum(), 1, most)]
+    return np.where(np.isin(labels, kept), labels, DROPPED)
+
+
+def _solve(pieces: _Pieces, affinity: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Move pieces between nearby molecules, or drop them, for the best total."""
+    names = np.unique(labels[labels != DROPPED])
+    if len(names) == len(labels) or (len(names) == 1 and DROPPED not in labels):
+        return labels
+    centres = np.array([cas.mean(0) for cas in pieces.cas])
+    apart = np.stack([distance.cdist(centres, centres[labels == m]).min(1) for m in names], axis=1)
+    allowed = apart.argsort(axis=1, kind="stable").argsort(axis=1) < NEARBY_MOLECULES
+    for column, name in enumerate(names):  # a molecule is known by its best piece, which stays
+        anchor = np.argmax(pieces.worth * (labels == name))
+        allowed[anchor] = np.arange(len(names)) == column
+
+    model = cp_model.CpModel()
+    put = {(p, int(names[m])): model.new_bool_var("") for p, m in np.argwhere(allowed).tolist()}
+    terms = [(choice, pieces.worth[piece]) for (piece, _), choice in put.items()]
+    for (piece, name), choice in put.items():
+        model.add_hint(choice, bool(labels[piece] == name))
+    for piece, options in enumerate(allowed):
+        model.add_at_most_one([put[piece, name] for name in names[options]])
+    for name, options in zip(names, allowed.T, strict=True):
+        for a, b in combinations(np.flatnonzero(options), 2):
+            if not np.isfinite(affinity[a, b]):
+                model.add_at_most_one(put[a, name], put[b, name])
+                continue
+            both = model.new_bool_var("")
+            model.add_hint(both, bool(labels[a] == labels[b] == name))
+            model.add_min_equality(both, [put[a, name], put[b, name]])
+            terms.append((both, affinity[a, b]))
+    model.maximize(sum(int(UNITS * gain) * choice for choice, gain in terms))
+    solver = solve(model, SOLVER_WORK)
+    labels = np.full(len(labels), DROPPED)
+    for (piece, name), choice in put.items():
+        if solver.boolean_value(choice):
+            labels[piece] = name
+    return labels
+
+
+def _as_model(sequences: Sequences, pieces: Fragments, molecules: list[np.ndarray]) -> Model:
+    order = [row for rows in molecules for row in rows[np.argsort(pieces.position[rows])]]
+    built = pieces.select("rows", np.array(order, int))
+    codes = built.codes(sequences)
+    atoms = np.full((len(order), SLOTS, 3), np.nan)
+    atoms[:, :CB] = built.atoms
+    atoms[:, CB] = to_map_frame(IDEAL_CB[None], built.atoms[:, :3])[:, 0]
+    atoms[codes == GLYCINE, CB] = np.nan
+    return Model(
+        proteins=sequences.proteins,
+        chain_protein=[pieces.protein[rows[0]] for rows in molecules],
+        chain=np.repeat(np.arange(len(molecules)), [len(rows) for rows in molecules]),
+        number=built.position + 1,
+        codes=codes,
+        atoms=atoms,
+        b_factors=np.full(atoms.shape[:2], START_B),
+        predicted=built.predicted,
+    )

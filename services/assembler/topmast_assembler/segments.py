@@ -1,0 +1,142 @@
+"""Cutting a library into segments: the stretches that are worth choosing only as a whole.
+
+Fragments that put the same residue in the same place are merged there. What remains is cut
+wherever fragments part ways, or the rivals of a stretch change. So a long fragment with one wrong
+end does not have to be taken or left whole.
+"""
+
+from dataclasses import dataclass
+
+import numba
+import numpy as np
+from scipy.spatial import KDTree
+
+from topmast_core.evidence import BREAK_COST
+from topmast_core.fragments import Fragments
+from topmast_core.grouping import runs
+from topmast_core.mean_shift import absorb
+
+SAME_PLACE = 1.2  # Å between Cα
+CLASH_DISTANCE = 2.5  # Å: the paper's first conflict
+BOND_LENGTHS = (2.8, 4.8)  # Å between Cα of two fragments that may be joined
+UNSEEN_LINK = -2.0  # log odds of such a join, which no fragment made
+_APART = 1000.0  # Å along a fourth axis, between different sequence positions
+
+
+@dataclass(frozen=True)
+class Segments:
+    library: Fragments  # one fragment for each segment
+    scores: np.ndarray  # (segments,) log odds, inner links included
+    joins: np.ndarray  # (joins, 2) segments of which the second may continue the first
+    join_scores: np.ndarray  # (joins,) log odds
+    clashes: np.ndarray  # (clashes, 2) segments that need the same place in the map
+    sources: list[np.ndarray]  # for each of the original fragments, best first: its segments
+
+
+def worthwhile(library: Fragments) -> Fragments:
+    """The library without the rows that would be left out even if nothing disputed them."""
+    kept, starts = _trim(library.starts, library.score, library.link_score)
+    library = library.replace(starts=starts, link_score=np.where(starts, 0, library.link_score))
+    return library.select("rows", kept)
+
+
+@numba.njit(cache=True, nogil=True)
+def _trim(
+    starts: np.ndarray, scores: np.ndarray, links: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    # Half the cost of a break, since a short fragment may yet be joined to another.
+    cost = BREAK_COST / 2
+    count = len(scores)
+    inside, best = np.full(count + 1, -np.inf), np.zeros(count + 1)
+    begins = starts.copy()
+    for row in range(count):
+        carried = -np.inf if starts[row] else inside[row] + links[row]
+        begins[row] = best[row] - (cost if starts[row] else BREAK_COST) > carried
+        begins[row] |= best[row] - cost > carried and inside[row] < best[row] - cost
+        inside[row + 1] = scores[row] + (best[row] - cost if begins[row] else carried)
+        best[row + 1] = max(best[row], inside[row + 1])
+    kept = np.zeros(count, np.bool_)
+    within = False
+    for row in range(count - 1, -1, -1):
+        kept[row] = within or inside[row + 1] > best[row]
+        within = kept[row] and not begins[row]
+    return kept, begins
+
+
+def _keyed(library: Fragments, shift: int = 0) -> np.ndarray:
+    """(rows, 5) Cα with two more axes, which part all but equal sequence positions."""
+    return np.column_stack(
+        [library.cas, _APART * library.protein, _APART * (library.position + shift)]
+    )
+
+
+def cut_into_segments(library: Fragments) -> Segments:
+    # Exact repeats go first: pairing them all up would be quadratic in their number.
+    keys = np.column_stack([_keyed(library), library.score])
+    _, distinct, repeat_of = np.unique(keys, axis=0, return_index=True, return_inverse=True)
+    alike = KDTree(keys[distinct, :5]).query_pairs(SAME_PLACE, output_type="ndarray")
+    keepers, placement_of = np.unique(absorb(alike, library.score[distinct]), return_inverse=True)
+    placement_of, placements = placement_of[repeat_of], library.select("rows", distinct[keepers])
+    count = len(keepers)
+
+    links, link_scores = _links(library, placement_of, placements)
+    clashes = KDTree(placements.cas).query_pairs(CLASH_DISTANCE, output_type="ndarray")
+    leaving, entering = (np.bincount(ends, minlength=count)[ends] for ends in links.T)
+    plain = (leaving == 1) & (entering == 1) & (link_scores > -BREAK_COST / 2)
+    strand_of = _labels(runs(count, links[plain]))
+    rivalry = _rivalry(placements, strand_of, clashes)
+    inner = plain & (rivalry[links[:, 0]] == rivalry[links[:, 1]])
+
+    members = runs(count, links[inner])
+    segment_of, order = _labels(members), np.concatenate(members)
+    inner_score = np.zeros(count)
+    inner_score[links[inner, 1]] = link_scores[inner]
+    rows = placements.replace(
+        starts=~np.isin(np.arange(count), links[inner, 1]), link_score=inner_score
+    ).select("rows", order)
+    clashes = np.unique(np.sort(segment_of[clashes], axis=1), axis=0)
+    sources = np.split(segment_of[placement_of], np.flatnonzero(library.starts))[1:]
+    ranking = np.argsort(-np.bincount(library.fragment, library.score + library.link_score))
+    return Segments(
+        library=rows,
+        scores=np.bincount(rows.fragment, rows.score + rows.link_score),
+        joins=segment_of[links[~inner]],
+        join_scores=link_scores[~inner],
+        clashes=clashes[clashes[:, 0] != clashes[:, 1]],
+        sources=[sources[fragment] for fragment in ranking],
+    )
+
+
+def _links(
+    library: Fragments, placement_of: np.ndarray, placements: Fragments
+) -> tuple[np.ndarray, np.ndarray]:
+    """(links, 2) placements that can be bonded, and the best score that each bond was given."""
+    later = np.flatnonzero(~library.starts)
+    near = KDTree(_keyed(placements, 1)).sparse_distance_matrix(
+        KDTree(_keyed(placements)), BOND_LENGTHS[1], output_type="ndarray"
+    )
+    near = near[near["v"] > BOND_LENGTHS[0]]
+    first = np.concatenate([placement_of[later - 1], near["i"]])
+    second = np.concatenate([placement_of[later], near["j"]])
+    scores = np.concatenate([library.link_score[later], np.full(len(near), UNSEEN_LINK)])
+    order = np.argsort(-scores, kind="stable")
+    links, best = np.unique(np.stack([first, second], axis=1)[order], axis=0, return_index=True)
+    return links, scores[order[best]]
+
+
+def _labels(members: list[np.ndarray]) -> np.ndarray:
+    labels = np.repeat(np.arange(len(members)), [len(run) for run in members])
+    return labels[np.argsort(np.concatenate(members))]
+
+
+def _rivalry(placements: Fragments, strand_of: np.ndarray, clashes: np.ndarray) -> np.ndarray:
+    """(placements,) equal for two that have the same strands as rivals, in space and sequence."""
+    marks = np.random.default_rng(0).integers(2**62, size=strand_of.max() + 1)
+    own, rival = np.concatenate([clashes, clashes[:, ::-1]]).T
+    own, strand = np.unique(np.stack([own, strand_of[rival]]), axis=1)
+    in_space = np.zeros(len(strand_of), np.int64)
+    np.bitwise_xor.at(in_space, own, marks[strand] >> 1)
+    place = np.unique(placements.place, return_inverse=True)[1]
+    in_sequence = np.zeros(place.max() + 1, np.int64)
+    np.bitwise_xor.at(in_sequence, place, marks[strand_of])
+    return in_space ^ in_sequence[place]

@@ -1,0 +1,156 @@
+"""Step 5: choosing the fragments that make the best model, with CP-SAT.
+
+The paper's three conflicts are: two residues in one place; one residue in more places than its
+protein has copies; and residues further apart than the chain between them could reach.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from ortools.sat.python import cp_model
+
+from topmast_assembler.segments import Segments, cut_into_segments, worthwhile
+from topmast_core.copies import count_copies
+from topmast_core.errors import InputError
+from topmast_core.evidence import BREAK_COST
+from topmast_core.fragments import Fragments
+from topmast_core.grouping import components, groups, runs
+from topmast_core.sequences import Sequences
+from topmast_core.solver import UNITS, solve
+
+REACH_PER_RESIDUE = 5.0  # Å: the third conflict
+SOLVER_WORK = 0.5  # deterministic seconds for each thousand segments of an independent part
+
+
+@dataclass(frozen=True)
+class _Limit:
+    segments: np.ndarray
+    most: int  # of them that can be chosen
+
+
+def assemble(
+    sequences: Sequences, libraries: list[Fragments], *, copies: list[int] | None = None
+) -> Fragments:
+    """Pieces that share no place in the map. They are not yet sorted into chains."""
+    library = worthwhile(Fragments.empty().join("rows", *libraries))
+    if not len(library.score):
+        return library
+    segments = cut_into_segments(library)
+    clashes = [_Limit(pair, 1) for pair in segments.clashes]
+    proteins = len(sequences.proteins)
+    if copies is None:
+        counts = count_copies(_pieces(segments, *_greedy(segments, clashes)), proteins)
+        counts += not counts.any()  # with no strong sign of any protein, each may be there once
+    elif len(copies) in (1, proteins):
+        counts = np.resize(copies, proteins)
+    else:
+        raise InputError(f"--copies has {len(copies)} values for {proteins} distinct proteins.")
+    limits = clashes + _position_limits(segments, counts) + _reach_limits(segments, counts)
+
+    chosen, joined = _greedy(segments, limits)
+    ties = [(limit.segments[0], other) for limit in limits for other in limit.segments[1:]]
+    part_of = components(len(chosen), np.array([*ties, *segments.joins], int).reshape(-1, 2))
+    parts = groups(part_of)
+    limits_by_part = groups(part_of[[limit.segments[0] for limit in limits]], len(parts))
+    joins_by_part = groups(part_of[segments.joins[:, 0]], len(parts))
+    for part, own_limits, joins in zip(parts, limits_by_part, joins_by_part, strict=True):
+        if len(part) > 1:
+            _improve(segments, part, [limits[i] for i in own_limits], joins, chosen, joined)
+    return _pieces(segments, chosen, joined)
+
+
+def _position_limits(segments: Segments, copies: np.ndarray) -> list[_Limit]:
+    rows = segments.library
+    _, example, place = np.unique(rows.place, return_index=True, return_inverse=True)
+    fragment = rows.fragment
+    users = {
+        tuple(fragment[sharing]): copies[protein]
+        for sharing, protein in zip(groups(place), rows.protein[example], strict=True)
+        if len(sharing) > copies[protein]
+    }
+    return [_Limit(np.array(sharing), int(most)) for sharing, most in users.items()]
+
+
+def _reach_limits(segments: Segments, copies: np.ndarray) -> list[_Limit]:
+    """Where there are several copies, this conflict is left to chain assignment."""
+    rows = segments.library
+    heads = np.flatnonzero(rows.starts)
+    tails = np.append(heads[1:], len(rows.starts)) - 1
+    limits = []
+    for protein in np.flatnonzero(copies == 1):
+        own = np.flatnonzero(rows.protein[heads] == protein)
+        steps = rows.position[heads[own]] - rows.position[tails[own], None]
+        apart = np.linalg.norm(rows.cas[heads[own]] - rows.cas[tails[own], None], axis=-1)
+        too_far = (steps > 0) & (apart > REACH_PER_RESIDUE * steps + 1)
+        limits += [_Limit(pair, 1) for pair in own[np.argwhere(too_far)]]
+    return limits
+
+
+def _greedy(segments: Segments, limits: list[_Limit]) -> tuple[np.ndarray, np.ndarray]:
+    """Which segments and joins to take, going through the fragments best first."""
+    room = [limit.most for limit in limits]
+    limits_on: list[list[int]] = [[] for _ in segments.scores]
+    for index, limit in enumerate(limits):
+        for segment in limit.segments:
+            limits_on[segment].append(index)
+    chosen = np.zeros(len(segments.scores), bool)
+    for segment in dict.fromkeys(np.concatenate(segments.sources).tolist()):
+        if all(room[limit] for limit in limits_on[segment]):
+            chosen[segment] = True
+            for limit in limits_on[segment]:
+                room[limit] -= 1
+
+    joined = np.zeros(len(segments.joins), bool)
+    open_ends = np.stack([chosen, chosen])
+    for join in np.argsort(-segments.join_scores, kind="stable"):
+        if open_ends[(0, 1), segments.joins[join]].all():
+            joined[join], open_ends[(0, 1), segments.joins[join]] = True, False
+    gains = segments.scores.copy()
+    gains[segments.joins[joined, 1]] += segments.join_scores[joined]
+    for piece in runs(len(chosen), segments.joins[joined]):
+        chosen[piece] &= gains[piece].sum() > BREAK_COST
+    return chosen, joined & chosen[segments.joins[:, 0]]
+
+
+def _improve(
+    segments: Segments,
+    part: np.ndarray,
+    limits: list[_Limit],
+    joins: np.ndarray,
+    chosen: np.ndarray,
+    joined: np.ndarray,
+) -> None:
+    """Replace the choices within one independent part by the solver's."""
+    model = cp_model.CpModel()
+    take = {segment: model.new_bool_var("") for segment in part.tolist()}
+    join = [model.new_bool_var("") for _ in joins]
+    variables = [*take.values(), *join]
+    for variable, hint in zip(variables, [*chosen[part], *joined[joins]], strict=True):
+        model.add_hint(variable, bool(hint))
+    for limit in limits:
+        members = [take[segment] for segment in limit.segments.tolist()]
+        if limit.most == 1:
+            model.add_at_most_one(members)
+        else:
+            model.add(sum(members) <= limit.most)
+    for ends in segments.joins[joins].T:
+        for segment, own in zip(part, groups(np.searchsorted(part, ends), len(part)), strict=True):
+            if len(own):
+                model.add_at_most_one([~take[segment], *(join[index] for index in own)])
+    # Every segment pays for a break, and every join refunds one.
+    gains = np.append(segments.scores[part] - BREAK_COST, segments.join_scores[joins] + BREAK_COST)
+    model.maximize(cp_model.LinearExpr.weighted_sum(variables, (UNITS * gains).astype(int)))
+    solver = solve(model, SOLVER_WORK * max(len(part) / 1000, 1))
+    chosen[part] = [solver.boolean_value(variable) for variable in take.values()]
+    joined[joins] = [solver.boolean_value(variable) for variable in join]
+
+
+def _pieces(segments: Segments, chosen: np.ndarray, joined: np.ndarray) -> Fragments:
+    rows = segments.library
+    rows_of = groups(rows.fragment)
+    continuing = np.flatnonzero(rows.starts)[segments.joins[joined, 1]]
+    starts, link_score = rows.starts.copy(), rows.link_score.copy()
+    starts[continuing], link_score[continuing] = False, segments.join_scores[joined]
+    order = np.concatenate(runs(len(chosen), segments.joins[joined]))
+    kept = [row for segment in order[chosen[order]] for row in rows_of[segment]]
+    return rows.replace(starts=starts, link_score=link_score).select("rows", np.array(kept, int))

@@ -1,0 +1,68 @@
+"""From dense points to candidate residues.
+
+Each point is settled into a frame by the residue network, forwards and backwards. Every likely
+residue then proposes its two neighbours, and those theirs, so that chains grow through stretches
+that the grid network missed. Candidates may contradict each other; the tracer chooses.
+"""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from topmast_core.density import DensityMap
+from topmast_core.detection import NEXT, PREVIOUS, Frames, Readings
+from topmast_core.geometry import frame_angle, frame_axes
+from topmast_core.mean_shift import absorb
+from topmast_core.stage import report_progress
+from topmast_detector.reading import read
+
+SAME_DISTANCE, SAME_ANGLE = 1.0, 35.0  # Å and degrees within which two frames are one candidate
+LEAST_KEPT = -3.0  # log odds of being right
+LEAST_GROWING = -1.5
+CERTAIN = 3.0  # such a residue is not tried backwards
+
+
+def find_residues(prepared: DensityMap, seeds: Frames, *, rounds: int) -> Readings:
+    """Step 1, second half: candidate residues, grown for up to `rounds` steps from the seeds."""
+    found = _settle(prepared, seeds.backbones, passes=3)
+    doubtful = found.backbones[(found.right < CERTAIN) & (found.near_ca > LEAST_KEPT)]
+    backwards = _settle(prepared, doubtful[:, ::-1], passes=3)
+    found = fresh = _distinct(found.join("residues", backwards))
+    for done in range(rounds):
+        report_progress((done + 1) / (rounds + 2))
+        growing = fresh.landmarks[fresh.right > LEAST_GROWING]
+        proposed = np.concatenate([growing[:, NEXT], growing[:, PREVIOUS]])
+        proposed = proposed[_unlike(proposed, found.backbones, 0.6)]
+        if not len(proposed):
+            break
+        fresh = _distinct(_settle(prepared, proposed, passes=2))
+        fresh = fresh.select("residues", _unlike(fresh.backbones, found.backbones))
+        found = found.join("residues", fresh)
+    return _distinct(read(prepared, found.backbones, carefully=True))
+
+
+def _settle(prepared: DensityMap, backbones: np.ndarray, passes: int) -> Readings:
+    for _ in range(passes):
+        readings = read(prepared, backbones)
+        backbones = readings.backbones
+    return readings
+
+
+def _alike(first: np.ndarray, second: np.ndarray, tolerance: float = 1.0) -> np.ndarray:
+    """(pairs, 2) indices of the frames in two (n, 3, 3) sets that are one candidate."""
+    near = KDTree(first[:, 1]).sparse_distance_matrix(
+        KDTree(second[:, 1]), tolerance * SAME_DISTANCE, output_type="ndarray"
+    )
+    angles = frame_angle(frame_axes(first)[near["i"]], frame_axes(second)[near["j"]])
+    return np.stack([near["i"], near["j"]], axis=1)[angles < tolerance * SAME_ANGLE]
+
+
+def _unlike(frames: np.ndarray, known: np.ndarray, tolerance: float = 1.0) -> np.ndarray:
+    return ~np.isin(np.arange(len(frames)), _alike(frames, known, tolerance)[:, 0])
+
+
+def _distinct(readings: Readings) -> Readings:
+    """The likely readings, and of those that are alike only the likeliest."""
+    readings = readings.select("residues", readings.right > LEAST_KEPT)
+    pairs = _alike(readings.backbones, readings.backbones)
+    keepers = absorb(pairs[pairs[:, 0] < pairs[:, 1]], readings.right)
+    return readings.select("residues", np.unique(keepers))

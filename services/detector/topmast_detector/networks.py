@@ -1,0 +1,63 @@
+"""The two networks as stages see them: arrays in, arrays out, wherever they run."""
+
+import os
+import threading
+from functools import cache
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+import torch
+
+from topmast_core.threads import thread_count
+from topmast_detector.device import choose_device, describe, fastest_dtype
+from topmast_detector.grid_network import GridNetwork
+from topmast_detector.outputs import GRID_CHANNELS
+from topmast_detector.residue_network import ResidueNetwork
+from topmast_detector.weights_io import SHIPPED, load_weights, weights_version
+
+BATCH_MULTIPLE = 128  # matrix kernels are compiled for each shape, so only a few shapes may occur
+
+
+class Networks(Protocol):
+    description: str  # where they run, for the user
+    version: str  # of the weights
+
+    def grid(self, tile: np.ndarray, channels: int = GRID_CHANNELS) -> np.ndarray:
+        """(x/2, y/2, z/2, channels) of `outputs.GRID`, from an (x, y, z) tile."""
+
+    def residue(self, patches: np.ndarray) -> np.ndarray:
+        """(n, channels of `outputs.RESIDUE`), from (n, PATCH_WIDTH) patches."""
+
+
+class TorchNetworks:
+    def __init__(self, weights: Path = SHIPPED) -> None:
+        self._device = choose_device()
+        self._dtype = fastest_dtype(self._device)
+        self._grid, self._residue = GridNetwork(), ResidueNetwork()
+        for name, network in [("grid", self._grid), ("residue", self._residue)]:
+            load_weights(network, weights / f"{name}.safetensors")
+            network.to(self._device, self._dtype)
+        self._turn = threading.Lock()  # one call already uses every thread that is allowed
+        self.description = describe(self._device)
+        self.version = weights_version(weights)
+
+    def grid(self, tile: np.ndarray, channels: int = GRID_CHANNELS) -> np.ndarray:
+        return self._run(self._grid, tile[None], channels)[0]
+
+    def residue(self, patches: np.ndarray) -> np.ndarray:
+        if spare := -len(patches) % BATCH_MULTIPLE:
+            return self.residue(np.pad(patches, ((0, spare), (0, 0))))[:-spare]
+        return self._run(self._residue, patches)
+
+    def _run(self, network: torch.nn.Module, values: np.ndarray, *arguments: int) -> np.ndarray:
+        with self._turn, torch.inference_mode():
+            torch.set_num_threads(thread_count())
+            tensor = torch.from_numpy(values).to(self._device, self._dtype)
+            return network(tensor, *arguments).float().cpu().numpy()
+
+
+@cache
+def networks() -> Networks:
+    """This process's networks. TOPMAST_WEIGHTS names a folder to use, not the shipped one."""
+    return TorchNetworks(Path(os.environ.get("TOPMAST_WEIGHTS", SHIPPED)))

@@ -1,0 +1,57 @@
+"""Telling where a map has anything in it, so that the rest can be skipped."""
+
+import numpy as np
+from scipy import ndimage
+
+from topmast_core.density import DensityMap
+from topmast_core.map_io import read_map
+from topmast_core.source_file import SourceFile
+
+BLOCK = 4.0  # Å, the side of the blocks that are judged
+STRONG_BLOCKS = 100  # what so many blocks reach is strong protein; fewer could be a hot spot
+MARGIN_BLOCKS = 2
+
+
+def block_shape(density: DensityMap) -> np.ndarray:
+    """(3,) voxels along each side of a block."""
+    return np.maximum(np.rint(BLOCK / density.voxel_size), 1).astype(int)
+
+
+def block_energy(density: DensityMap) -> np.ndarray:
+    """(x, y, z) in blocks: the smoothed mean square of what stands above the solvent's zero."""
+    bx, by, bz = block_shape(density)
+    nx, ny, nz = density.values.shape
+    energy = np.empty((-(-nx // bx), -(-ny // by), -(-nz // bz)))
+    for x in range(len(energy)):  # slab by slab, so that the map is never copied
+        plane = np.square(np.maximum(density.values[x * bx : (x + 1) * bx], 0), dtype=float).sum(0)
+        rows = np.add.reduceat(plane, np.arange(0, ny, by), axis=0)
+        energy[x] = np.add.reduceat(rows, np.arange(0, nz, bz), axis=1)
+    return ndimage.gaussian_filter(energy / (bx * by * bz), 0.8)
+
+
+def strong_level(energy: np.ndarray) -> float:
+    filled = np.sort(energy[energy > 0])
+    return filled[-min(STRONG_BLOCKS, len(filled) // 20 + 1)] if len(filled) else 0.0
+
+
+def occupied_blocks(energy: np.ndarray) -> np.ndarray:
+    """(x, y, z) in blocks: clearly above the noise, or strong enough that it does not matter."""
+    strong = strong_level(energy)
+    noise = np.median(energy[energy >= 1e-4 * strong])
+    return energy >= max(0.04 * strong, min(1.6 * noise, 0.15 * strong))
+
+
+def solvent_level(values: np.ndarray) -> float:
+    """The value of empty space: a mask's fill value if there is one, else the median."""
+    sample = values.ravel()[:: max(values.size // 500_000, 1) | 1]
+    levels, counts = np.unique(sample, return_counts=True)
+    return float(levels[counts.argmax()] if counts.max() > 0.1 * sample.size else np.median(sample))
+
+
+def load_map(file: SourceFile, *, voxel_size: float | None = None) -> DensityMap:
+    """A file's map on its own voxels, with the solvent at zero and empty margins cut away."""
+    density = read_map(file, voxel_size)
+    density = density.replace(values=density.values - solvent_level(density.values))
+    blocks = np.argwhere(occupied_blocks(block_energy(density)))
+    low, high = blocks.min(0) - MARGIN_BLOCKS, blocks.max(0) + 1 + MARGIN_BLOCKS
+    return density.cropped(low * block_shape(density), high * block_shape(density))

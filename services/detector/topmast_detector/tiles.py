@@ -1,0 +1,58 @@
+"""Running the grid network over a map of any size, a bounded tile at a time."""
+
+from collections.abc import Iterator
+from itertools import product
+
+import numpy as np
+
+from topmast_core.density import DensityMap
+from topmast_core.stage import report_progress
+from topmast_detector.grid_network import SIDE_MULTIPLE
+from topmast_detector.networks import networks
+from topmast_detector.outputs import CELL, VOXELS_PER_CELL
+from topmast_detector.solvent import block_energy, block_shape, occupied_blocks
+
+LARGEST_CORE = 80  # Å, the part of a tile whose output is kept
+HALO = 8  # Å of context around it
+
+
+def cut_tile(values: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """The voxels from (3,) `low` up to `high`, with zeros where that reaches past the grid."""
+    start, stop = np.clip(low, 0, values.shape), np.clip(high, 0, values.shape)
+    tile = np.zeros(high - low, np.float32)
+    tile[tuple(map(slice, start - low, stop - low))] = values[tuple(map(slice, start, stop))]
+    return tile
+
+
+def cells_to_voxels(cells: np.ndarray) -> np.ndarray:
+    """(2x, 2y, 2z, classes) from (x, y, z, 8 × classes)."""
+    x, y, z, channels = cells.shape
+    split = cells.reshape(x, y, z, CELL, CELL, CELL, channels // VOXELS_PER_CELL)
+    return split.transpose(0, 3, 1, 4, 2, 5, 6).reshape(CELL * x, CELL * y, CELL * z, -1)
+
+
+def _cores(prepared: DensityMap) -> list[tuple[np.ndarray, np.ndarray]]:
+    """The corners, in voxels, of boxes that cover all but the solvent and do not overlap."""
+    occupied, block = occupied_blocks(block_energy(prepared)), block_shape(prepared)
+    shape = np.array(prepared.values.shape)
+    side = -(-shape // -(-shape // LARGEST_CORE))
+    side += -side % SIDE_MULTIPLE
+    cores = []
+    for corner in map(np.array, product(*map(range, (0, 0, 0), shape, side))):
+        filled = np.argwhere(occupied[tuple(map(slice, corner // block, (corner + side) // block))])
+        if len(filled):
+            low, high = filled.min(0) * block, (filled.max(0) + 1) * block
+            cores.append(
+                (corner + low - low % SIDE_MULTIPLE, corner + high + -high % SIDE_MULTIPLE)
+            )
+    return cores
+
+
+def scan(prepared: DensityMap, channels: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """For each tile, its (3,) first voxel and the network's (x, y, z, channels) cells."""
+    cores = _cores(prepared)
+    inner = slice(HALO // CELL, -HALO // CELL)
+    for done, (low, high) in enumerate(cores, 1):
+        cells = networks().grid(cut_tile(prepared.values, low - HALO, high + HALO), channels)
+        yield low, cells[inner, inner, inner]
+        report_progress(done / len(cores))

@@ -1,0 +1,3 @@
+"""Predicted models in the map: their fragments, and VESPER."""
+
+STAGES: dict[str, str] = {}

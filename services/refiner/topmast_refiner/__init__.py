@@ -1,0 +1,3 @@
+"""All atoms, gap closing and refinement."""
+
+STAGES: dict[str, str] = {}

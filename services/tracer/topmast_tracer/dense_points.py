@@ -1,0 +1,26 @@
+"""Step 2, first half: local dense points of the Cα probability."""
+
+import numpy as np
+
+from topmast_core.detection import Detection, Frames
+from topmast_core.geometry import unit
+from topmast_core.mean_shift import mean_shift, merge_points
+
+KERNEL_SIGMA = 1 / np.sqrt(3)  # Å: the released program's exp(-1.5 d²)
+SHIFT_STEPS = 4  # few, so that a smeared ridge keeps several points along it
+MERGE_RADIUS = 1.6  # Å
+LEAST_PROBABILITY = 0.05
+
+
+def dense_points(detection: Detection) -> Frames:
+    """A frame at each dense point, turned as the grid network saw the residue there."""
+    voxels, probability = detection.ca_voxels, detection.ca_probability
+    grid = np.zeros(voxels.max(0, initial=0) + 1, np.float32)  # untouched pages cost nothing
+    grid[tuple(voxels.T)] = probability
+    starts = np.flatnonzero(probability > LEAST_PROBABILITY)
+    points, heights = mean_shift(grid, voxels[starts].astype(float), KERNEL_SIGMA, SHIFT_STEPS)
+    # Of the voxels that reach one point, the likeliest knows its frame best.
+    kept = np.unique(merge_points(points, heights + probability[starts], MERGE_RADIUS))
+    backbones = detection.ca_landmarks[starts[kept], :3]
+    directions = unit(backbones - backbones[:, 1:2])
+    return Frames(backbones=detection.origin + points[kept, None] + 1.5 * directions)

@@ -1,0 +1,85 @@
+"""Candidate residues, joined wherever one could follow another."""
+
+from typing import Annotated
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from topmast_core.detection import Detection, Readings
+from topmast_core.evidence import link_evidence, residue_evidence
+from topmast_core.fragments import Fragments
+from topmast_core.record import Facts, Record, Shape
+from topmast_core.sequences import Sequences
+
+LINK_LENGTHS = (2.5, 5.5)  # Å between Cα; closer than the first, two candidates are rivals
+LEAST_LINK = -6.0  # log odds
+MOST_PREDECESSORS = 6
+BACKBONE_SAMPLES = 9  # along a link, as in the released program
+
+
+class ResidueGraph(Record):
+    """Links are sorted by their second residue, and then best first."""
+
+    residues: Readings
+    first: Annotated[np.ndarray, Shape("links", np.int32)]
+    second: Annotated[np.ndarray, Shape("links", np.int32)]
+    link_score: Annotated[np.ndarray, Shape("links")]  # log odds
+    least_backbone: Annotated[np.ndarray, Shape("links")]  # the paper's MinP
+    rivals: Annotated[np.ndarray, Shape("pairs 2", np.int32)]  # too close to both be real
+
+    def facts(self) -> Facts:
+        return {"candidates": len(self.residues.right)}
+
+
+def link(detection: Detection, residues: Readings) -> ResidueGraph:
+    cas = residues.cas
+    pairs = KDTree(cas).query_pairs(LINK_LENGTHS[1], output_type="ndarray")
+    too_close = np.linalg.norm(cas[pairs[:, 0]] - cas[pairs[:, 1]], axis=1) < LINK_LENGTHS[0]
+    first, second = np.concatenate([pairs[~too_close], pairs[~too_close, ::-1]]).T
+    score = link_evidence(residues, first, second)
+    kept = np.flatnonzero(score > LEAST_LINK)
+    kept = kept[np.lexsort((first[kept], -score[kept], second[kept]))]
+    rank = np.arange(len(kept)) - np.searchsorted(second[kept], second[kept])
+    kept = kept[rank < MOST_PREDECESSORS]
+    first, second = first[kept], second[kept]
+    return ResidueGraph(
+        residues=residues,
+        first=first,
+        second=second,
+        link_score=score[kept],
+        least_backbone=_least_backbone(detection, cas[first], cas[second]),
+        rivals=pairs[too_close],
+    )
+
+
+def _least_backbone(detection: Detection, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """(links,) the lowest backbone probability on the line between (links, 3) points."""
+    voxels = detection.backbone_voxels
+    grid = np.zeros(voxels.max(0, initial=0) + 2, np.float16)  # untouched pages cost nothing
+    grid[tuple(voxels.T)] = detection.backbone_probability
+    along = np.linspace(starts, ends, BACKBONE_SAMPLES) - detection.origin
+    nearest = np.clip(np.rint(along).astype(int), 0, np.array(grid.shape) - 1)
+    return grid[tuple(np.moveaxis(nearest, -1, 0))].min(axis=0)
+
+
+# A stretch of the graph with a place in a sequence: protein, first position, and candidates.
+Threaded = tuple[int, int, np.ndarray]
+
+
+def as_fragments(graph: ResidueGraph, sequences: Sequences, paths: list[Threaded]) -> Fragments:
+    if not paths:
+        return Fragments.empty()
+    nodes = np.concatenate([path for _, _, path in paths])
+    along = np.concatenate([np.arange(len(path)) for _, _, path in paths])
+    lengths = [len(path) for _, _, path in paths]
+    unscored = Fragments(
+        starts=along == 0,
+        protein=np.repeat([protein for protein, _, _ in paths], lengths),
+        position=np.repeat([position for _, position, _ in paths], lengths) + along,
+        atoms=graph.residues.landmarks[nodes, :4],
+        score=np.zeros(len(nodes)),
+        link_score=np.where(along == 0, 0, link_evidence(graph.residues, np.roll(nodes, 1), nodes)),
+        predicted=np.zeros(len(nodes)),
+    )
+    evidence = residue_evidence(graph.residues)
+    return unscored.replace(score=evidence[nodes, unscored.codes(sequences)])

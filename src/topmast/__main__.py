@@ -1,0 +1,3 @@
+from topmast.cli import main
+
+main()

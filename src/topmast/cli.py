@@ -1,0 +1,28 @@
+"""The `topmast` command. Each module of `commands` adds its own, and imports what is heavy late."""
+
+import importlib
+import pkgutil
+import sys
+
+import typer
+
+from topmast import commands
+from topmast_core.errors import TopmastError
+
+app = typer.Typer(
+    help="Atomic protein models from cryo-EM maps.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for module in pkgutil.iter_modules(commands.__path__):
+    app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").app)
+
+
+def main() -> None:
+    try:
+        app(prog_name="topmast")
+    except TopmastError as error:
+        print(f"topmast: {error}", file=sys.stderr)
+        sys.exit(error.exit_status)

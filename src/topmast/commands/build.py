@@ -1,0 +1,44 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+import topmast
+from topmast import options
+
+app = Typer()
+
+
+@app.command()
+def build(
+    map: options.Map,
+    fasta: Annotated[Path, Argument(metavar="FASTA", help="The sequences in the map.")],
+    out: options.Out,
+    predicted: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE", help="A predicted or homologous model; may be given many times."),
+    ] = None,
+    refiner: options.Refiner = "built-in",
+    resolution: options.Resolution = None,
+    effort: options.Effort = "standard",
+    copies: Annotated[
+        list[int] | None,
+        Option(min=0, help="Copies in the map: once for all proteins, or once for each."),
+    ] = None,
+    voxel_size: options.VoxelSize = None,
+    seed: options.Seed = 0,
+    overwrite: options.Overwrite = False,
+    threads: options.Threads = None,
+    server: options.Server = None,
+) -> None:
+    """Build an atomic model from a map and its sequences."""
+    from topmast.display import showing_progress
+    from topmast.summary import summarise
+
+    with showing_progress() as observe:
+        result = topmast.build(
+            map, fasta, out, predicted=predicted or (), refiner=refiner, resolution=resolution,
+            effort=effort, copies=copies, voxel_size=voxel_size, seed=seed,
+            overwrite=overwrite, threads=threads, server=server, observe=observe,
+        )  # fmt: skip
+    print(summarise(result, out))

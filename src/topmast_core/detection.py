@@ -1,0 +1,59 @@
+"""What the detector tells the other services."""
+
+from typing import Annotated
+
+import numpy as np
+
+from topmast_core.amino_acids import FREQUENCIES
+from topmast_core.record import Record, Shape
+
+# The atoms that are located for each residue: its own, then its neighbours' N, Cα and C.
+LANDMARKS = 10
+BACKBONE, OXYGEN, PREVIOUS, NEXT = slice(0, 3), 3, slice(4, 7), slice(7, 10)
+PARTS = (BACKBONE, PREVIOUS, NEXT)
+
+
+class Detection(Record):
+    """The grid network's findings, kept only for the 1 Å voxels where it found something."""
+
+    origin: Annotated[np.ndarray, Shape("3", np.float64)]  # Å, of voxel (0, 0, 0)
+    ca_voxels: Annotated[np.ndarray, Shape("ca 3", np.int16)]
+    ca_probability: Annotated[np.ndarray, Shape("ca")]
+    # N, Cα, C, previous Cα and next Cα of the residue at each of those voxels, in Å.
+    ca_landmarks: Annotated[np.ndarray, Shape("ca 5 3")]
+    backbone_voxels: Annotated[np.ndarray, Shape("backbone 3", np.int16)]
+    backbone_probability: Annotated[np.ndarray, Shape("backbone", np.float16)]  # N + Cα + C
+
+
+class Frames(Record):
+    """Places to read the density at."""
+
+    backbones: Annotated[np.ndarray, Shape("residues 3 3")]  # N, Cα and C, in Å
+
+
+class Readings(Record):
+    """What the residue network makes of the density in each of some frames."""
+
+    landmarks: Annotated[np.ndarray, Shape("residues 10 3")]  # Å; see BACKBONE and its kin
+    errors: Annotated[np.ndarray, Shape("residues 3")]  # expected, in Å, for each of PARTS
+    amino_log_probability: Annotated[np.ndarray, Shape("residues 20")]
+    right: Annotated[np.ndarray, Shape("residues")]  # log odds that the frame is a residue's
+    near_ca: Annotated[np.ndarray, Shape("residues")]  # log odds that any Cα is within 1.6 Å
+    mirrored: Annotated[np.ndarray, Shape("residues")]  # log odds of the wrong hand
+    resolution: Annotated[np.ndarray, Shape("residues")]  # Å, judged locally
+
+    @property
+    def backbones(self) -> np.ndarray:
+        """(residues, 3, 3) N, Cα and C, in Å."""
+        return self.landmarks[:, BACKBONE]
+
+    @property
+    def cas(self) -> np.ndarray:
+        """(residues, 3) Å."""
+        return self.landmarks[:, 1]
+
+    @property
+    def amino_log_odds(self) -> np.ndarray:
+        """(residues, 21) against the natural frequencies; 0 for the unknown amino acid."""
+        odds = self.amino_log_probability - np.log(FREQUENCIES, dtype=np.float32)
+        return np.pad(odds, ((0, 0), (0, 1)))

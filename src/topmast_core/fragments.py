@@ -1,0 +1,56 @@
+"""Fragments: stretches of backbone with a place in a sequence, which may contradict each other."""
+
+from typing import Annotated, Self
+
+import numpy as np
+
+from topmast_core.record import Facts, Record, Shape
+from topmast_core.sequences import Sequences
+
+
+class Fragments(Record):
+    """A library, one row a residue. A fragment runs from N to C, through consecutive positions.
+
+    Scores are log odds against there being nothing at that place, so that they add up along a
+    fragment and compare between libraries, whatever made them.
+    """
+
+    starts: Annotated[np.ndarray, Shape("rows", np.bool_)]  # a new fragment begins at this row
+    protein: Annotated[np.ndarray, Shape("rows", np.int32)]  # index into the job's sequences
+    position: Annotated[np.ndarray, Shape("rows", np.int32)]  # 0-based, in that protein
+    atoms: Annotated[np.ndarray, Shape("rows 4 3")]  # N, Cα, C and O, in Å
+    score: Annotated[np.ndarray, Shape("rows")]
+    link_score: Annotated[np.ndarray, Shape("rows")]  # of the bond to the row before; 0 at a start
+    predicted: Annotated[np.ndarray, Shape("rows", np.bool_)]  # from a prediction, not traced
+
+    @classmethod
+    def empty(cls) -> Self:
+        none = np.zeros(0)
+        return cls(
+            starts=none, protein=none, position=none, atoms=np.zeros((0, 4, 3)),
+            score=none, link_score=none, predicted=none,
+        )  # fmt: skip
+
+    @property
+    def cas(self) -> np.ndarray:
+        """(rows, 3) Å."""
+        return self.atoms[:, 1]
+
+    @property
+    def fragment(self) -> np.ndarray:
+        """(rows,) which fragment each row is in, counted from 0."""
+        return np.cumsum(self.starts) - 1
+
+    @property
+    def place(self) -> np.ndarray:
+        """(rows,) one number for a row's protein and position, which sorts by both."""
+        return self.protein.astype(np.int64) << 32 | self.position
+
+    def codes(self, sequences: Sequences) -> np.ndarray:
+        """(rows,) the amino acid at each row's position."""
+        codes = [protein.codes for protein in sequences.proteins]
+        offsets = np.cumsum([0, *map(len, codes)])
+        return np.concatenate(codes)[offsets[self.protein] + self.position]
+
+    def facts(self) -> Facts:
+        return {"fragments": int(self.starts.sum())}

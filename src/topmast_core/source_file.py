@@ -1,0 +1,40 @@
+"""A file that the user handed in, and the files handed back."""
+
+import hashlib
+from pathlib import Path
+from typing import Annotated, Self
+
+import numpy as np
+
+from topmast_core.errors import InputError
+from topmast_core.record import Record, Shape
+
+
+class SourceFile(Record):
+    name: str  # as the user knows it, for messages
+    path: Path  # where the running process can read it
+    sha256: str
+
+    @classmethod
+    def at(cls, path: Path) -> Self:
+        try:
+            with path.open("rb") as stream:
+                digest = hashlib.file_digest(stream, "sha256").hexdigest()
+        except OSError as error:
+            raise InputError(f"{path} cannot be read: {error.strerror}.") from error
+        return cls(name=str(path), path=path, sha256=digest)
+
+
+class OutputFile(Record):
+    name: str  # relative to the result folder, with forward slashes
+    content: Annotated[np.ndarray, Shape("bytes", np.uint8)]
+
+    @classmethod
+    def of_text(cls, name: str, text: str) -> Self:
+        return cls(name=name, content=np.frombuffer(text.encode(), np.uint8))
+
+
+class OutputFiles(Record):
+    """What a job delivers. The last file is `result.json`, which marks a folder as complete."""
+
+    files: tuple[OutputFile, ...]

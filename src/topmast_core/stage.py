@@ -1,0 +1,56 @@
+"""The stage contract.
+
+A stage is a plain typed function. Its positional parameters are records, or lists of records;
+its keyword-only parameters are JSON values; it returns one record, and the same one whenever its
+arguments are the same. A service lists its stages in `STAGES`, in its package's `__init__`, as
+"module:function", so that nothing heavy is imported until a stage runs.
+"""
+
+import importlib
+import pkgutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Protocol
+
+from topmast_core.record import Record
+
+Stage = Callable[..., Record]
+
+
+def find_stage(name: str) -> Stage:
+    """The function behind a name such as "detector.detect"."""
+    service, stage = name.split(".")
+    return pkgutil.resolve_name(importlib.import_module(f"topmast_{service}").STAGES[stage])
+
+
+class Listener(Protocol):
+    """Whoever runs a stage hears from it through this."""
+
+    def progress(self, fraction: float) -> None: ...
+
+    def notice(self, message: str) -> None: ...
+
+
+_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+
+
+@contextmanager
+def listening(listener: Listener) -> Iterator[None]:
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
+
+
+def report_progress(fraction: float) -> None:
+    """Say how much of the running stage is done, from 0 to 1."""
+    if listener := _listener.get():
+        listener.progress(fraction)
+
+
+def give_notice(message: str) -> None:
+    """Tell the user something in one sentence. It is also kept in `result.json`."""
+    if listener := _listener.get():
+        listener.notice(message)

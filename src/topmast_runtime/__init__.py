@@ -1,0 +1,1 @@
+"""Serves any stage over gRPC, NATS and MinIO."""

@@ -1,0 +1,21 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from support import EXAMPLE, SHARED
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def example() -> tuple[Path, Path]:
+    """The simulated example's map and FASTA."""
+    return EXAMPLE / "map.mrc.gz", EXAMPLE / "sequence.fasta"
+
+
+@pytest.fixture(scope="session")
+def shared() -> Path:
+    if not (SHARED / "maps").is_dir():
+        pytest.skip("the benchmark data is not beside the checkout")
+    return SHARED
