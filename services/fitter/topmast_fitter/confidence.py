@@ -1,0 +1,44 @@
+"""Reading pLDDT from a file's B-factor column, if that is what it holds."""
+
+import re
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from topmast_core.amino_acids import CA, CB
+from topmast_core.imported_model import ImportedModel
+
+DISORDERED, CONFIDENT = 40.0, 85.0  # pLDDT at which trust is 0 and 1
+LEAST_TRUST = 0.25  # a residue under this is no part of a rigid body
+BURIAL_RADIUS = 10.0  # Å
+EXPERIMENT = re.compile("DIFFRACTION|MICROSCOPY|CRYSTALLOGRAPHY|NMR", re.IGNORECASE)
+
+
+def read_plddt(imported: ImportedModel) -> np.ndarray | None:
+    """(residues,) from 0 to 100, or None if the column holds B factors or nothing.
+
+    Headers are often lost, so the values are asked too: pLDDT falls towards the surface and
+    along side chains, where B factors rise.
+    """
+    if EXPERIMENT.search(dict(imported.structure().info).get("_exptl.method", "")):
+        return None
+    model = imported.model
+    column = model.b_factors * (100 if model.b_factors.max() <= 1 else 1)
+    values = column[:, CA]
+    if not CONFIDENT / 2 < column.max() <= 100 or values.min() < 0 or np.ptp(values) == 0:
+        return None
+    outer = ~np.isnan(model.atoms[:, CB + 1 :, 0])
+    if (column[:, CB + 1 :] - values[:, None])[outer].sum() > 0.1 * outer.sum():
+        return None
+    # The fourth axis parts the chains, which overlap if they were predicted separately.
+    points = np.column_stack([model.cas, 2 * BURIAL_RADIUS * model.chain])
+    burial = KDTree(points).query_ball_point(points, BURIAL_RADIUS, return_length=True)
+    return values if np.cov(values, burial)[0, 1] > 0 else None
+
+
+def residue_trust(imported: ImportedModel) -> np.ndarray:
+    """(residues,) from 0 to 1. Every residue of an experimental model was seen, and has 1."""
+    plddt = read_plddt(imported)
+    if plddt is None:
+        return np.ones(len(imported.model.codes))
+    return np.clip((plddt - DISORDERED) / (CONFIDENT - DISORDERED), 0, 1)

@@ -1,0 +1,30 @@
+"""Templates: the chains of predicted or homologous models, numbered by the job's sequences."""
+
+from typing import Annotated
+
+import numpy as np
+
+from topmast_core.record import Facts, Record, Shape
+
+
+class Template(Record):
+    """One chain's residues that align to one protein, in order and in their file's frame."""
+
+    source: int  # templates with the same source share a frame
+    protein: int  # index into the job's sequences
+    identity: float  # share of the aligned residues that are the same amino acid
+    position: Annotated[np.ndarray, Shape("residues", np.int32)]  # 0-based, in the protein
+    atoms: Annotated[np.ndarray, Shape("residues 4 3")]  # N, Cα, C and O, in Å
+    trust: Annotated[np.ndarray, Shape("residues")]  # from 0 for disorder to 1
+
+    @property
+    def cas(self) -> np.ndarray:
+        """(residues, 3) Å."""
+        return self.atoms[:, 1]
+
+
+class Templates(Record):
+    templates: tuple[Template, ...]
+
+    def facts(self) -> Facts:
+        return {"templates": len(self.templates)}
