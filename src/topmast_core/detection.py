@@ -39,6 +39,7 @@ class Readings(Record):
     amino_log_probability: Annotated[np.ndarray, Shape("residues 20")]
     right: Annotated[np.ndarray, Shape("residues")]  # log odds that the frame is a residue's
     near_ca: Annotated[np.ndarray, Shape("residues")]  # log odds that any Cα is within 1.6 Å
+    nucleic: Annotated[np.ndarray, Shape("residues")]  # log odds that it lies in RNA or DNA
     mirrored: Annotated[np.ndarray, Shape("residues")]  # log odds of the wrong hand
     resolution: Annotated[np.ndarray, Shape("residues")]  # Å, judged locally
 

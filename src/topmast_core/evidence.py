@@ -3,12 +3,13 @@
 import numpy as np
 from scipy import special
 
+from topmast_core.amino_acids import FREQUENCIES, UNKNOWN
 from topmast_core.detection import NEXT, PREVIOUS, Readings
 from topmast_core.geometry import CA_STEP
 
 RESIDUE_REWARD = 0.7  # for a residue whose frame is certain, before its amino acid is considered
 FRAME_WEIGHT = 1.0
-AMINO_WEIGHT = 1.0
+AMINO_TEMPER = 0.75  # on real maps the network is surer of itself than it should be
 AMINO_DOUBT = 0.03  # the chance that a side chain looks like any other, as mutants and ligands do
 LINK_SLACK = 1.0  # misses up to this many expected errors cost nothing
 LINK_WEIGHT = 1.0
@@ -23,7 +24,9 @@ def frame_evidence(readings: Readings) -> np.ndarray:
 
 def amino_evidence(readings: Readings) -> np.ndarray:
     """(residues, 21) for each amino acid: the paper's DAQ, with a floor under it."""
-    return AMINO_WEIGHT * np.log((1 - AMINO_DOUBT) * np.exp(readings.amino_log_odds) + AMINO_DOUBT)
+    odds = np.exp(AMINO_TEMPER * readings.amino_log_odds)
+    odds[:, :UNKNOWN] /= odds[:, :UNKNOWN] @ FREQUENCIES[:, None]
+    return np.log((1 - AMINO_DOUBT) * odds + AMINO_DOUBT)
 
 
 def residue_evidence(readings: Readings) -> np.ndarray:

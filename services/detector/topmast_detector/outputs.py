@@ -45,6 +45,7 @@ RESIDUE = _channels(
     near_ca=1,  # logit that some Cα is near, whatever its direction
     mirrored=1,  # logit that the map has the wrong hand
     log_resolution=1,  # of the resolution over TYPICAL_RESOLUTION
+    nucleic=1,  # logit that the frame lies in RNA or DNA
 )
-RESIDUE_CHANNELS = RESIDUE["log_resolution"].stop
+RESIDUE_CHANNELS = RESIDUE["nucleic"].stop
 TYPICAL_RESOLUTION = 3.6  # Å

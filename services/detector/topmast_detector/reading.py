@@ -56,6 +56,7 @@ def read(prepared: DensityMap, backbones: np.ndarray, *, carefully: bool = False
         amino_log_probability=special.log_softmax(logits, axis=1) if len(logits) else logits,
         right=said["right"][:, 0],
         near_ca=said["near_ca"][:, 0],
+        nucleic=said["nucleic"][:, 0],
         mirrored=said["mirrored"][:, 0],
         resolution=TYPICAL_RESOLUTION * np.exp(said["log_resolution"][:, 0]),
     )

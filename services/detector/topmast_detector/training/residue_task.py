@@ -27,15 +27,17 @@ from topmast_detector.patches import sample_patches
 from topmast_detector.residue_network import ResidueNetwork
 from topmast_detector.training.corpus import Entry
 from topmast_detector.training.labels import true_landmarks
-from topmast_detector.training.simulator import simulate_crop
+from topmast_detector.training.simulator import draw_entry, simulate_crop, simulate_noise
 
 CROP_SIZE = 54  # Å
 MARGIN = 8  # Å; a frame nearer than this to the crop's edge would read past it
 FRAMES_PER_BATCH = 3072
 FRAMES_PER_CROP = 256
-MIRRORED_SHARE = 0.05
+MIRRORED_SHARE = 0.06  # of crops
+EMPTY_SHARE = 0.015  # of crops, which hold only noise
 RECYCLED_SHARE = 0.3  # of frames: these are moved by the network before it is trained on them
 RIGHT_DISTANCE, RIGHT_ANGLE = 1.6, 50.0  # Å and degrees within which a frame counts as right
+NUCLEIC_DISTANCE = 2.5  # Å from a Cα to the RNA or DNA that it would be built into
 REACH_DISTANCE, REACH_ANGLE = 2.2, 75.0  # within which the network is taught to correct one
 
 
@@ -46,6 +48,7 @@ class Scene:
     density: np.ndarray  # (x, y, z)
     landmarks: np.ndarray  # (residues, LANDMARKS, 3)
     codes: np.ndarray  # (residues,)
+    nucleic_atoms: np.ndarray  # (atoms, 3)
     resolution: float
     mirrored: bool
     frames: np.ndarray  # (n, 3, 3) N, Cα, C, read as they are
@@ -99,17 +102,20 @@ def _make_scene(entry: Entry, rng: np.random.Generator) -> Scene | None:
         (kind == 0)[:, None, None], _perturb(chosen, 0.35, 10, rng), _perturb(chosen, 0.7, 26, rng)
     )
     centres, spread = chosen[:, CA].copy(), np.where(kind == 4, 5.0, 1.3)
-    if len(others := others[central(others)]):
-        foreign = (kind > 0) & (rng.random(count) < min(len(others) / 600, 0.5))
-        centres[foreign] = others[rng.integers(len(others), size=foreign.sum())]
+    if len(near := others[central(others)]):
+        foreign = rng.random(count) < min(len(near) / 600, 0.6) * np.where(recycled, 1, 0.3)
+        centres[foreign] = near[rng.integers(len(near), size=foreign.sum())]
         kind[foreign] = 3
     frames = np.where((kind >= 3)[:, None, None], _scatter(centres, spread, rng), frames)
     moves = np.zeros((2, recycled.sum()), int)
     moves[0] = rng.integers(3, size=recycled.sum()) * (kind[recycled] == 0)
     moves[1] = rng.choice(3, recycled.sum(), p=[0.8, 0.1, 0.1])
     frames = frames.astype(np.float32)
+    if rng.random() < EMPTY_SHARE:
+        density, mirrored = simulate_noise(CROP_SIZE, rng), False
+        landmarks, others = landmarks + 2 * CROP_SIZE, others + 2 * CROP_SIZE  # out of sight
     return Scene(
-        density, landmarks, codes, crop.resolution, mirrored,
+        density, landmarks, codes, others[crop.nucleic], crop.resolution, mirrored,
         frames[~recycled], frames[recycled], moves,
     )  # fmt: skip
 
@@ -117,7 +123,7 @@ def _make_scene(entry: Entry, rng: np.random.Generator) -> Scene | None:
 def make_batch(entries: list[Entry], rng: np.random.Generator, scale: int) -> Batch:
     scenes: list[Scene] = []
     while sum(len(s.frames) + len(s.starts) for s in scenes) < FRAMES_PER_BATCH * scale:
-        if scene := _make_scene(entries[rng.integers(len(entries))], rng):
+        if scene := _make_scene(draw_entry(entries, rng), rng):
             scenes.append(scene)
     return scenes
 
@@ -157,6 +163,7 @@ def _label(scene: Scene, frames: np.ndarray) -> dict[str, np.ndarray]:
         "codes": scene.codes[nearest].astype(np.int64),
         "right": each * ((distance < RIGHT_DISTANCE) & (angle < RIGHT_ANGLE)),
         "near_ca": each * (distance < RIGHT_DISTANCE),
+        "nucleic": each * (KDTree(scene.nucleic_atoms).query(frames[:, CA])[0] < NUCLEIC_DISTANCE),
         "mirrored": each * scene.mirrored,
         "log_resolution": each * np.float32(np.log(scene.resolution / TYPICAL_RESOLUTION)),
     }
@@ -195,6 +202,7 @@ def measure(network: ResidueNetwork, scenes: Batch, dtype: torch.dtype) -> dict[
         + 0.2 * error_loss[error_known].mean()
         + 2 * yes_no("right", upright)
         + 0.5 * yes_no("near_ca", upright)
+        + 2 * yes_no("nucleic", upright)
         + yes_no("mirrored", slice(None))
         + (said["log_resolution"] - truth["log_resolution"]).abs().mean()
     )

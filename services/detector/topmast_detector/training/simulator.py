@@ -49,7 +49,14 @@ class Crop:
     codes: np.ndarray  # (residues,) amino acid
     bonded: np.ndarray  # (residues - 1,) whether each is joined to the next
     other_atoms: np.ndarray  # (others, 3) nucleic acids, ligands and ions
+    nucleic: np.ndarray  # (others,) which of those are RNA or DNA
     resolution: float
+
+
+def draw_entry(entries: list[Entry], rng: np.random.Generator) -> Entry:
+    """Any entry, but those with RNA or DNA more often: it is the easiest to take for protein."""
+    drawn = [entries[index] for index in rng.integers(len(entries), size=3)]
+    return next((entry for entry in drawn if NUCLEIC in entry.other_kinds), drawn[0])
 
 
 def draw_resolution(rng: np.random.Generator) -> float:
@@ -63,7 +70,7 @@ def simulate_crop(
     """A randomly turned and imaged cube from inside a structure."""
     resolution = resolution or draw_resolution(rng)
     nucleic = entry.other_atoms[entry.other_kinds == NUCLEIC]
-    anchors = nucleic if len(nucleic) and rng.random() < 0.5 else entry.atoms[:, CA]
+    anchors = nucleic if len(nucleic) and rng.random() < 0.7 else entry.atoms[:, CA]
     centre = anchors[rng.integers(len(anchors))] + rng.normal(0, 2, 3)
     turn = Rotation.random(rng=rng).as_matrix() * rng.uniform(0.975, 1.025)
 
@@ -77,6 +84,7 @@ def simulate_crop(
     atoms = move(entry.atoms[kept].reshape(-1, 3)).reshape(-1, SLOTS, 3)
     others = move(entry.other_atoms)
     elements = entry.other_elements[inside(others)]
+    is_nucleic = entry.other_kinds[inside(others)] == NUCLEIC
     others = others[inside(others)]
     mobility = np.clip((entry.b_factors[kept] + 5) / (np.median(entry.b_factors) + 5), 0.5, 3)
 
@@ -91,7 +99,7 @@ def simulate_crop(
     if rng.random() < 0.22:
         np.maximum(density, 0, out=density)
     bonded = entry.bonded[kept[:-1]] & (np.diff(kept) == 1)
-    return Crop(density, atoms, entry.codes[kept], bonded, others, resolution)
+    return Crop(density, atoms, entry.codes[kept], bonded, others, is_nucleic, resolution)
 
 
 def _lay_atoms(
@@ -109,8 +117,8 @@ def _lay_atoms(
     bonds = _BONDS_FROM_CA[codes]
     weight = (_WEIGHT + rng.uniform(0, 0.18) * _HYDROGENS)[codes] * rng.uniform(0.9, 1) ** bonds
     weight *= np.where(_CARBOXYLATE[codes], rng.uniform(0.25, 0.9, (count, 1)), 1)
-    disordered = rng.random(count) < rng.uniform(0, 0.22) * mobility
-    weight *= np.where(disordered[:, None] & (bonds > 1), rng.uniform(0.2, 0.8, (count, 1)), 1)
+    disordered = rng.random(count) < rng.uniform(0, 0.35) * mobility
+    weight *= np.where(disordered[:, None] & (bonds > 1), rng.uniform(0.05, 0.8, (count, 1)), 1)
     b = rng.uniform(1, 6) * (mobility[:, None] - 0.8)
     b = b + bonds * rng.exponential(rng.uniform(0.1, 1.0), (count, 1)) * mobility[:, None]
     jitter = rng.uniform(0, 0.07) * resolution * (0.7 + 0.3 * bonds)
@@ -118,16 +126,24 @@ def _lay_atoms(
     present = ~np.isnan(atoms[..., 0])
     centres = atoms + rng.normal(size=atoms.shape) * jitter[..., None]
     centres = np.concatenate([centres[present], others])
-    other_weight = np.where(elements > 8, 1.7, 0.9) * rng.uniform(0.5, 1.1)
+    other_weight = np.where(elements > 8, rng.uniform(0.8, 2), 0.9) * rng.uniform(0.55, 1.3)
     weight = np.concatenate([weight[present], other_weight])
     b = np.concatenate([b[present], np.full(len(others), rng.uniform(0, 5))])
-    b += (centres / size - 0.5) @ rng.normal(0, 2.5, 3)  # local resolution drifts across the box
+    unrest = _smooth_field(centres, rng)  # local resolution, and regions that are partly absent
+    b += rng.uniform(0, 2.5) * unrest
+    weight *= np.exp(-rng.exponential(0.15) * np.maximum(unrest, -1))
     sigma = np.sqrt(ATOM_B + np.clip(b + 1, 0, 25) * resolution**2) / np.sqrt(8 * np.pi**2)
     signal = np.zeros((size,) * 3, np.float32)
     add_gaussians(signal, centres, weight, sigma)
     if rng.random() < 0.15:
         _add_detergent(signal, rng)
     return signal
+
+
+def _smooth_field(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """(n,) a random field of unit variance at (n, 3) points, which changes over some 15 Å."""
+    waves = np.cos(points @ rng.normal(0, 0.08, (3, 4)) + rng.uniform(0, 2 * np.pi, 4))
+    return waves.sum(axis=1) / np.sqrt(2)
 
 
 def _add_detergent(signal: np.ndarray, rng: np.random.Generator) -> None:
@@ -147,6 +163,12 @@ def _frequencies(size: int) -> tuple[np.ndarray, np.ndarray]:
     axes = np.meshgrid(fft.fftfreq(size), fft.fftfreq(size), fft.rfftfreq(size), indexing="ij")
     vectors = np.stack(axes, axis=-1).astype(np.float32)
     return vectors, np.linalg.norm(vectors, axis=-1)
+
+
+def simulate_noise(size: int, rng: np.random.Generator) -> np.ndarray:
+    """An (x, y, z) cube with nothing in it, turned up as high as a map of nothing would be."""
+    density = _image(np.zeros((size,) * 3, np.float32), draw_resolution(rng), rng)
+    return density * np.float32(rng.uniform(0.2, 0.7) / density.std())
 
 
 def _image(signal: np.ndarray, resolution: float, rng: np.random.Generator) -> np.ndarray:
@@ -169,7 +191,7 @@ def _image(signal: np.ndarray, resolution: float, rng: np.random.Generator) -> n
     gain *= ripple * (snr / (1 + snr)) ** rng.uniform(0.35, 0.7)
 
     # Preferred views leave one direction with less resolution than the others.
-    weak = Rotation.random(rng=rng).as_matrix()[0] * min(rng.exponential(0.25), 0.9)
+    weak = Rotation.random(rng=rng).as_matrix()[0] * min(rng.exponential(0.3), 1.4)
     stretched = np.sqrt(lengths**2 + (vectors @ weak.astype(np.float32)) ** 2)
     shell = np.minimum(stretched * (len(s) - 1), len(s) - 1).astype(np.intp)
     spectrum = fft.rfftn(signal) * (gain * solvent).astype(np.float32)[shell]
