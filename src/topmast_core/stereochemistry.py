@@ -1,0 +1,134 @@
+"""What protein geometry should be, and how far a model is from it.
+
+The tables are written by `scripts/derive_stereochemistry.py`, which describes them.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from pydantic import BaseModel
+from scipy import ndimage
+from scipy.spatial import KDTree
+
+from topmast_core.amino_acids import ATOM_NAMES, LETTERS, SLOTS
+from topmast_core.model import Model
+from topmast_core.torsions import (
+    PHI,
+    PSI,
+    bond_angles,
+    dihedrals,
+    find_atoms,
+    ramachandran_kinds,
+)
+
+TABLES_FILE = Path(__file__).parent / "data" / "stereochemistry.npz"
+CLASH = 2.2  # Å between heavy atoms that are not bonded
+CYSTEINE, SG = LETTERS.index("C"), 5
+
+# (21, 14) the element in each slot of each amino acid; "" where there is none.
+ELEMENTS = np.array([[name[0] for name in n] + [""] * (SLOTS - len(n)) for n in ATOM_NAMES])
+HAS_SLOT = ELEMENTS != ""
+
+
+@cache
+def tables() -> dict[str, np.ndarray]:
+    return dict(np.load(TABLES_FILE))
+
+
+@dataclass(frozen=True)
+class Terms:
+    """Groups of atoms that a table has a value for. See `torsions` for how atoms are named."""
+
+    residues: np.ndarray  # (terms,)
+    atoms: np.ndarray  # (terms, k)
+    values: np.ndarray  # (terms,)
+
+    def points(self, model: Model) -> np.ndarray:
+        """(terms, k, 3) Å."""
+        return model.atoms.reshape(-1, 3)[self.atoms]
+
+
+def terms(model: Model, kind: str) -> Terms:
+    """A model's "bond" (Å), "angle" or "rigid" (radians), or "chi" (a `torsion_energy`) terms."""
+    slots, values = tables()[f"{kind}_slots"], tables()[f"{kind}_values"]
+    rows, columns = np.nonzero(~np.isnan(values)[model.codes])
+    atoms, there = find_atoms(model, rows, slots[model.codes[rows], columns])
+    return Terms(rows[there], atoms[there], values[model.codes[rows], columns][there])
+
+
+def ramachandran_terms(model: Model) -> Terms:
+    """The eight atoms of φ and ψ, and the `torsion_energy` table for them."""
+    rows = np.arange(len(model.codes))
+    atoms, there = find_atoms(model, rows, np.array([PHI + PSI]))
+    return Terms(rows[there], atoms[there], ramachandran_kinds(model)[there])
+
+
+def torsion_energies(model: Model, pairs: Terms, energy: np.ndarray) -> np.ndarray:
+    """(terms,) -log odds of pairs of torsions, from (tables, bins, bins) that start at -180°."""
+    angles = dihedrals(pairs.points(model).reshape(-1, 2, 4, 3))
+    bins = (angles.T / (2 * np.pi) + 0.5) * energy.shape[1]
+    return ndimage.map_coordinates(energy, [pairs.values, *bins], order=1, mode="grid-wrap")
+
+
+def ramachandran_grades(model: Model) -> np.ndarray:
+    """(residues,) 0 if favoured, 1 if allowed, 2 if an outlier; -1 where φ or ψ is missing."""
+    pairs, grades = ramachandran_terms(model), np.full(len(model.codes), -1)
+    energies = torsion_energies(model, pairs, tables()["torsion_energy"])
+    limits = tables()["ramachandran_limits"][pairs.values]
+    grades[pairs.residues] = (energies[:, None] > limits).sum(axis=1)
+    return grades
+
+
+def rotamer_energies(model: Model, chis: Terms, energy: np.ndarray) -> np.ndarray:
+    """(residues,) -log odds of each side chain's torsions; NaN if it has none."""
+    count = len(model.codes)
+    total = np.bincount(chis.residues, torsion_energies(model, chis, energy), count)
+    return np.where(np.bincount(chis.residues, minlength=count), total, np.nan)
+
+
+def clashing_pairs(model: Model) -> np.ndarray:
+    """(clashes, 2) atoms nearer than `CLASH` that share no bond, angle, residue or disulfide."""
+    points = model.atoms.reshape(-1, 3)
+    there = np.flatnonzero(~np.isnan(points[:, 0]))
+    pairs = there[KDTree(points[there]).query_pairs(CLASH, output_type="ndarray")]
+    rows, slots = np.divmod(pairs, SLOTS)
+    bonded = np.concatenate([terms(model, "bond").atoms, terms(model, "angle").atoms[:, ::2]])
+    key = [len(points), 1]
+    excused = np.isin(pairs @ key, np.sort(bonded) @ key) | (rows[:, 0] == rows[:, 1])
+    excused |= ((model.codes[rows] == CYSTEINE) & (slots == SG)).all(axis=1)
+    return pairs[~excused]
+
+
+class GeometrySummary(BaseModel):
+    """Shares are from 0 to 1. A figure is None if the model has nothing to measure it on."""
+
+    bond_rmsd: float | None  # Å
+    angle_rmsd: float | None  # degrees
+    ramachandran_favoured: float | None
+    ramachandran_outliers: float | None
+    rotamer_outliers: float | None
+    clashes: float  # per 1,000 atoms
+
+
+def summarise_geometry(model: Model) -> GeometrySummary:
+    bonds, angles = terms(model, "bond"), terms(model, "angle")
+    lengths = np.linalg.norm(np.diff(bonds.points(model), axis=1)[:, 0], axis=1)
+    bends = np.degrees(bond_angles(angles.points(model)) - angles.values)
+    grades = ramachandran_grades(model)
+    rotamers = rotamer_energies(model, terms(model, "chi"), tables()["torsion_energy"])
+    excess = rotamers - tables()["rotamer_limits"][model.codes]
+    atoms = max(np.isfinite(model.atoms[..., 0]).sum(), 1)
+    return GeometrySummary(
+        bond_rmsd=_mean((lengths - bonds.values) ** 2, 0.5),
+        angle_rmsd=_mean(bends**2, 0.5),
+        ramachandran_favoured=_mean(grades[grades >= 0] == 0),
+        ramachandran_outliers=_mean(grades[grades >= 0] == 2),
+        rotamer_outliers=_mean(excess[~np.isnan(excess)] > 0),
+        clashes=round(1000 * len(clashing_pairs(model)) / atoms, 2),
+    )
+
+
+def _mean(values: np.ndarray, power: float = 1) -> float | None:
+    return round(float(values.mean() ** power), 4) if len(values) else None
