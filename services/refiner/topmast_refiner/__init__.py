@@ -1,3 +1,6 @@
 """All atoms, gap closing and refinement."""
 
-STAGES: dict[str, str] = {}
+STAGES = {
+    "refine": "topmast_refiner.refining:refine",
+    "assess": "topmast_refiner.assessment:assess",
+}

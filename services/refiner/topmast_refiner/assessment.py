@@ -1,0 +1,33 @@
+"""An energy by which refined models of one map can be ranked, whatever refined them."""
+
+import numpy as np
+
+from topmast_core.density import DensityMap
+from topmast_core.model import Model
+from topmast_core.model_density import correlation, model_density
+from topmast_core.record import Facts, Record
+from topmast_refiner.obstacles import NO_OBSTACLES
+from topmast_refiner.restraints import Restraints
+
+RESOLUTION, B_FACTOR = 3.0, 80.0  # Å and Å²: the same for every model, so that they compare
+STRAIN_WEIGHT = 0.003  # correlation that one unit of strain in every residue is worth
+
+
+class Assessment(Record):
+    fit: float  # correlation with the whole map, so density that is left unbuilt counts against it
+    strain: float  # the restraints' energy for each residue
+    energy: float  # lower is better
+
+    def facts(self) -> Facts:
+        return self.model_dump()
+
+
+def assess(density: DensityMap, model: Model) -> Assessment:
+    density = density.resampled(RESOLUTION / 2)
+    even = model.replace(b_factors=np.full_like(model.b_factors, B_FACTOR))
+    fit = correlation(density.values, model_density(even, density, RESOLUTION).values)
+    restraints = Restraints(model, NO_OBSTACLES)
+    x = np.pad(restraints.points, ((0, 0), (0, 1)))
+    restraints.find_neighbours(x)
+    strain = restraints.energy(x)[0] / len(model.codes)
+    return Assessment(fit=fit, strain=strain, energy=STRAIN_WEIGHT * strain - fit)

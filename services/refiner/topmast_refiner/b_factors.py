@@ -1,0 +1,23 @@
+"""Putting refined B factors on the scale of the user's map."""
+
+import numpy as np
+
+from topmast_core.density import DensityMap
+from topmast_core.model import Model
+from topmast_core.model_density import BROADEST, masked_transforms
+
+LOWEST_B = 5.0  # Å²; a map can be sharpened past what any B factor describes
+
+
+def on_map_scale(density: DensityMap, model: Model, resolution: float) -> Model:
+    """Shift all B factors alike, so that the model's amplitudes fall off as the map's do."""
+    shells, observed, calculated = masked_transforms(density, model)
+    ratios = shells.power(observed, calculated) / (shells.power(calculated, calculated) + 1e-30)
+    used = (
+        (shells.frequencies > 1 / BROADEST) & (shells.frequencies < 1 / resolution) & (ratios > 0)
+    )
+    shift = 0.0
+    if used.sum() > 2:
+        shift = -4 * np.polyfit(shells.frequencies[used] ** 2, np.log(ratios[used]), 1)[0]
+    lowest = model.b_factors[~np.isnan(model.atoms[..., 0])].min()
+    return model.replace(b_factors=model.b_factors + max(shift, LOWEST_B - lowest))

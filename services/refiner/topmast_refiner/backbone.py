@@ -1,0 +1,196 @@
+"""PULCHRA's first job: a whole backbone from Cα atoms.
+
+Between two Cα a peptide is a rigid plane that can only spin. The spins of a whole chain are chosen
+together, by Viterbi, for the angle at each Cα, the Ramachandran plot, the density, and nearness to
+whatever backbone atoms the model has already.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from topmast_core.amino_acids import CA, CB, GLYCINE, PROLINE, C, N, O
+from topmast_core.density import DensityMap
+from topmast_core.geometry import IDEAL_BACKBONE, to_map_frame, unit
+from topmast_core.model import Model
+from topmast_core.stereochemistry import tables
+from topmast_core.threads import map_in_threads
+from topmast_core.torsions import OMEGA, ramachandran_kinds, residue_torsions
+from topmast_refiner.target import Target
+
+SPINS = 32  # before a proline, every other one is cis
+# (trans or cis, C O N Cα, along across) Å in a peptide's plane, from its first Cα.
+PEPTIDES = np.array(
+    [
+        [[1.429, 0.533], [1.632, 1.748], [2.386, -0.391], [3.806, 0.0]],
+        [[0.768, 1.318], [0.156, 2.388], [2.096, 1.243], [2.900, 0.0]],
+    ],
+    np.float32,
+)
+CIS_COST = 3.0  # one proline in twenty
+CIS_STEP = 3.2  # Å: another cis peptide is believed only if its Cα are nearer than this
+STEP_SIGMA = 0.25  # Å, of the distance between Cα
+TAU, TAU_SIGMA = np.radians(111.0), np.radians(5.0)  # the angle N-Cα-C
+HINT_SIGMA = 0.8  # Å, of atoms that the model has already
+FLIPPED = 1.5  # Å: a sound peptide is replaced only if its O is to move this far
+DENSITY_WEIGHT = 0.5
+CHUNK = 64  # residues whose (SPINS, SPINS) costs are worked out together
+
+
+@dataclass(frozen=True)
+class _Evidence:
+    """What a map says of where carbonyl O and Cβ atoms are."""
+
+    density: DensityMap
+    weight: float
+
+    def cost(self, points: np.ndarray) -> np.ndarray:
+        return -self.weight * self.density.at(points)
+
+
+def build_backbone(model: Model, target: Target | None = None) -> Model:
+    """The model with N, C and O everywhere. Side chains stay as they are, and may be left behind."""
+    evidence = None
+    if target:
+        wanted = np.arange(model.atoms.shape[1]) >= O
+        density = target.unexplained(model, np.tile(wanted, (len(model.codes), 1)))
+        evidence = _Evidence(density, 2 * DENSITY_WEIGHT * target.weight)
+    atoms, links = model.atoms.copy(), np.flatnonzero(model.consecutive)
+    if len(links):
+        peptides, costs = _peptides(model, links, evidence)
+        chosen = peptides[
+            np.arange(len(links)), _best_spins(model, links, peptides, costs, evidence)
+        ]
+        new = _to_replace(model, links, chosen)
+        atoms[links[new], C], atoms[links[new], O] = chosen[new, 0], chosen[new, 1]
+        atoms[links[new] + 1, N] = chosen[new, 2]
+    _finish_ends(atoms)
+    return model.replace(atoms=atoms)
+
+
+def _hint_cost(points: np.ndarray, known: np.ndarray) -> np.ndarray:
+    squares = np.square(points - known).sum(-1) / HINT_SIGMA**2
+    return np.nan_to_num(np.log1p(squares))
+
+
+def _peptides(
+    model: Model, links: np.ndarray, evidence: _Evidence | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """(links, SPINS, C O N, 3) Å, and (links, SPINS) what each costs by itself."""
+    start, step = model.cas[links], model.cas[links + 1] - model.cas[links]
+    lengths, along = np.linalg.norm(step, axis=1), unit(step + 1e-6)
+    # Spins are counted from the way the chain bends, so that they turn with the model.
+    bend = model.cas[links - 1] - start + model.cas[(links + 2) % len(model.cas)] - start
+    first = unit(np.cross(along, bend + np.float32([1e-3, 2e-3, 4e-3])))
+    spins = np.linspace(0, 2 * np.pi, SPINS, endpoint=False, dtype=np.float32)[:, None]
+    across = np.cos(spins) * first[:, None] + np.sin(spins) * np.cross(along, first)[:, None]
+    cis = (model.codes[links + 1] == PROLINE)[:, None] * (np.arange(SPINS) % 2)
+    shapes = PEPTIDES[cis]
+    stretch = lengths[:, None] - shapes[..., 3, 0]
+    forward = shapes[..., :3, 0] + stretch[..., None] / 2
+    peptides = start[:, None, None] + forward[..., None] * along[:, None, None]
+    peptides += shapes[..., :3, 1:] * across[:, :, None]
+
+    known = np.stack([model.atoms[links, C], model.atoms[links, O], model.atoms[links + 1, N]], 1)
+    costs = _hint_cost(peptides, known[:, None]).sum(-1) + CIS_COST * cis
+    costs += 0.5 * (stretch / STEP_SIGMA) ** 2
+    return peptides, costs + (evidence.cost(peptides[:, :, 1]) if evidence else 0)
+
+
+def _dots(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """(n, SPINS, SPINS) dot products of two sets of (n, SPINS, 3) vectors."""
+    return first @ second.swapaxes(1, 2)
+
+
+def _joint_costs(
+    model: Model,
+    rows: np.ndarray,
+    kinds: np.ndarray,
+    before: np.ndarray,
+    after: np.ndarray,
+    evidence: _Evidence | None,
+) -> np.ndarray:
+    """(rows, SPINS, SPINS) for each way that the peptides before and after a residue can meet."""
+    cas = model.cas[rows, None]
+    to_n, to_c = unit(before[:, :, 2] - cas), unit(after[:, :, 0] - cas)
+    tau = np.arccos(np.clip(_dots(to_n, to_c), -1, 1))
+    costs = 3 * np.log1p(((tau - TAU) / TAU_SIGMA) ** 2 / 5)  # Student's t: Cα may be off
+
+    torsions = []
+    for bond, beyond, other in ((to_n, before[:, :, 0], to_c), (to_c, after[:, :, 2], to_n)):
+        normal = np.cross(beyond - cas, bond)
+        torsions.append(np.arctan2(_dots(normal, other), _dots(np.cross(bond, normal), other)))
+    energy = tables()["torsion_energy"]
+    bins = energy.shape[1]
+    phi, psi = (np.rint((t / (2 * np.pi) + 0.5) * bins).astype(np.int32) % bins for t in torsions)
+    costs += energy[kinds[rows, None, None], phi, psi.swapaxes(1, 2)]
+
+    known = model.atoms[rows, CB]
+    if evidence or not np.isnan(known).all():
+        n, c = to_n[:, :, None], to_c[:, None]
+        betas = cas[:, None] - 0.829 * (n + c) + 1.29 * np.cross(n, c)
+        own = _hint_cost(betas, known[:, None, None]) + (evidence.cost(betas) if evidence else 0)
+        costs += own * (model.codes[rows] != GLYCINE)[:, None, None]
+    return costs
+
+
+def _best_spins(
+    model: Model,
+    links: np.ndarray,
+    peptides: np.ndarray,
+    costs: np.ndarray,
+    evidence: _Evidence | None,
+) -> np.ndarray:
+    kinds = ramachandran_kinds(model)
+
+    def joints(start: int) -> np.ndarray:
+        own = np.arange(start, min(start + CHUNK, len(links)))
+        joint = _joint_costs(model, links[own], kinds, peptides[own - 1], peptides[own], evidence)
+        return (joint * (links[own - 1] == links[own] - 1)[:, None, None]).astype(np.float32)
+
+    best, came_from = np.zeros(SPINS), []
+    chunks = map_in_threads(joints, range(0, len(links), CHUNK))
+    for joint, cost in zip((joint for chunk in chunks for joint in chunk), costs, strict=True):
+        totals = best[:, None] + joint
+        came_from.append(totals.argmin(axis=0))
+        best = totals.min(axis=0) + cost
+    path = [best.argmin()]
+    for choices in came_from[:0:-1]:
+        path.append(choices[path[-1]])
+    return np.array(path[::-1])
+
+
+def _to_replace(model: Model, links: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """(links,) which peptides are missing, misshapen, or to be flipped."""
+    atoms = model.atoms
+    omega = residue_torsions(model, OMEGA)[links + 1]
+    bond = np.linalg.norm(atoms[links, C] - atoms[links + 1, N], axis=1)
+    short = np.linalg.norm(model.cas[links] - model.cas[links + 1], axis=1) < CIS_STEP
+    moved = np.linalg.norm(chosen[:, 1] - atoms[links, O], axis=1)
+    whole = (np.abs(bond - 1.33) < 0.15) & ~np.isnan(moved)
+    return ~(
+        whole & (((np.cos(omega) < -0.7) & (moved < FLIPPED)) | ((np.cos(omega) > 0.7) & short))
+    )
+
+
+def _place(points: np.ndarray, length: float, angle: float, torsion: float) -> np.ndarray:
+    """(n, 3) atoms that go on from (n, 3, 3) points by a bond, and two angles in degrees."""
+    angle, torsion = np.radians([angle, torsion])
+    local = [-np.cos(angle), np.sin(angle) * np.cos(torsion), np.sin(angle) * np.sin(torsion)]
+    return to_map_frame(length * np.array([local]), points)[:, 0] + points[:, 2] - points[:, 1]
+
+
+def _finish_ends(atoms: np.ndarray) -> None:
+    """Give the atoms that no peptide placed the torsions of an extended chain."""
+    missing = np.isnan(atoms[..., 0])
+    alone = missing[:, N] & missing[:, C]
+    atoms[alone, :O] = atoms[alone, CA, None] + IDEAL_BACKBONE
+    for slot, far_row, far_slot, near, length, torsion in (
+        (N, 1, N, C, 1.459, 140),
+        (C, -1, C, N, 1.525, -80),
+    ):
+        rows = np.flatnonzero(missing[:, slot] & ~alone)
+        far = np.nan_to_num(atoms[(rows + far_row) % len(atoms), far_slot])
+        points = np.stack([far, atoms[rows, near], atoms[rows, CA]], axis=1)
+        atoms[rows, slot] = _place(points, length, 111, torsion)
+    atoms[missing[:, O], O] = _place(atoms[missing[:, O], :O], 1.231, 120.5, -40)

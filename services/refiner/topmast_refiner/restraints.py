@@ -1,0 +1,147 @@
+"""Everything that is known of a model's geometry, as one energy."""
+
+import numpy as np
+from scipy import sparse
+from scipy.spatial import KDTree
+
+from topmast_core import stereochemistry as stereo
+from topmast_core.amino_acids import CA, CB, SLOTS, C, N, O
+from topmast_core.model import Model
+from topmast_core.torsions import ILE_VAL, dihedrals
+from topmast_refiner import contacts, strain
+from topmast_refiner.obstacles import Obstacles
+
+# Standard deviations, in Å and radians.
+BOND, ANGLE_SPAN, RIGID, OMEGA = 0.02, 0.035, 0.05, 0.09
+CONTACT, HYDROGEN_BOND, OWN_SHAPE = 0.15, 0.25, 0.3
+BLUR_ALONG_BOND, BLUR_ACROSS_CONTACT = 0.2, 1.0  # of the variable behind a B factor
+RAMACHANDRAN_WEIGHT, ROTAMER_WEIGHT = 2.0, 1.5
+
+HYDROGEN_BOND_SPANS = {(O, N): (2.8, 3.1), (C, N): (3.85, 4.3)}  # Å
+FOUR_BONDS_ALLOWANCE = 0.4  # Å nearer that atoms may come if only four bonds lie between them
+NEIGHBOURHOOD = 4.6  # Å: pairs that could touch before the list is made again
+OWN_SHAPE_REACH = 7.0  # Å between the atoms of a prediction that keep their distance
+LIGAND_BOND = 2.6  # Å: an obstacle that starts this near is bonded or coordinated
+
+
+def _limits(low: np.ndarray | float, high: np.ndarray | float, sigma: float, n: int) -> np.ndarray:
+    return np.stack([np.broadcast_to(part, n) for part in (low, high, 0.5 / sigma**2)], axis=1)
+
+
+class Restraints:
+    """Atoms are numbered as in `model.atoms[present]`, and the obstacles follow them.
+
+    `slack` widens bonds, angles and planes, which lets a rough model move quickly.
+    """
+
+    def __init__(self, model: Model, obstacles: Obstacles, slack: float = 1.0) -> None:
+        self.present = ~np.isnan(model.atoms[..., 0])
+        self.index = np.cumsum(self.present).astype(np.int32) - 1  # by row of all the slots
+        self.count = int(self.present.sum())
+        self.points = np.concatenate([model.atoms[self.present], obstacles.atoms])
+        self.kinds = np.full(len(self.points), contacts.FOREIGN)
+        self.kinds[: self.count] = contacts.KINDS[model.codes][self.present]
+        self._held: list[tuple[np.ndarray, np.ndarray]] = []
+        self._hold_bonds_and_angles(model, slack)
+        self._hold_secondary_structure(model)
+        self._hold_predictions(model)
+        self._hold_torsions(model, slack)
+
+    def _hold(
+        self, pairs: np.ndarray, low: np.ndarray | float, high: np.ndarray | float, sigma: float
+    ) -> None:
+        self._held.append((pairs, _limits(low, high, sigma, len(pairs))))
+
+    def _lengths(self, pairs: np.ndarray) -> np.ndarray:
+        return np.linalg.norm(self.points[pairs[:, 0]] - self.points[pairs[:, 1]], axis=1)
+
+    def _hold_bonds_and_angles(self, model: Model, slack: float) -> None:
+        bonds, angles = stereo.terms(model, "bond"), stereo.terms(model, "angle")
+        bridged = contacts.disulfides(model) * SLOTS
+        bridges = self.index[bridged + stereo.SG]
+        linked = self._ligand_bonds()
+        self.bonds = np.concatenate([self.index[bonds.atoms], bridges, linked]).astype(np.int32)
+        lengths = np.concatenate(
+            [bonds.values, np.full(len(bridges), contacts.DISULFIDE), self._lengths(linked)]
+        )
+        self._hold(self.bonds, lengths, lengths, BOND * slack)
+        graph = sparse.csr_array((lengths, self.bonds.T), (len(self.points),) * 2)
+        graph += graph.T
+
+        # An angle is held by the distance across it.
+        if len(corners := self.index[angles.atoms]):
+            a, b = (graph[corners[:, 1], corners[:, end]] for end in (0, 2))
+            spans = np.sqrt(a**2 + b**2 - 2 * a * b * np.cos(angles.values))
+            self._hold(corners[:, ::2], spans, spans, ANGLE_SPAN * slack)
+        span = contacts.DISULFIDE_ANGLE_SPAN
+        for slots in ((CB, stereo.SG), (stereo.SG, CB)):
+            self._hold(self.index[bridged + slots], span, span, 2 * ANGLE_SPAN * slack)
+
+        step = graph.astype(bool) + sparse.eye_array(len(self.points), dtype=bool, format="csr")
+        three_bonds = step @ step @ step
+        self._closeness = three_bonds.astype(np.int8) + (three_bonds @ step).astype(np.int8)
+
+    def _ligand_bonds(self) -> np.ndarray:
+        """(bonds, 2) an atom and an obstacle that the input joins: a sugar, a metal, a cofactor."""
+        distances, nearest = KDTree(self.points[self.count :]).query(
+            self.points[: self.count], distance_upper_bound=LIGAND_BOND
+        )
+        bound = (distances > 1.2) & (distances < LIGAND_BOND)
+        atoms = np.flatnonzero(bound & (self.kinds[: self.count] != contacts.CARBON))
+        return np.stack([atoms, self.count + nearest[atoms]], axis=1)
+
+    def _hold_secondary_structure(self, model: Model) -> None:
+        bonded = contacts.hydrogen_bonds(model) * SLOTS
+        for slots, span in HYDROGEN_BOND_SPANS.items():
+            self._hold(self.index[bonded + slots], *span, HYDROGEN_BOND)
+
+    def _hold_predictions(self, model: Model) -> None:
+        atoms = self.index[(np.flatnonzero(model.predicted)[:, None] * SLOTS + (CA, O)).ravel()]
+        pairs = atoms[
+            KDTree(self.points[atoms]).query_pairs(OWN_SHAPE_REACH, output_type="ndarray")
+        ]
+        self._hold(pairs, self._lengths(pairs), self._lengths(pairs), OWN_SHAPE)
+
+    def _hold_torsions(self, model: Model, slack: float) -> None:
+        rigid = stereo.terms(model, "rigid")
+        trans = (rigid.values == 0) & (np.cos(dihedrals(rigid.points(model))) < 0)
+        omega = (rigid.atoms[:, 0] % SLOTS == CA) & (rigid.atoms[:, 3] % SLOTS == CA)
+        self._rigid_angles = rigid.values + np.pi * trans
+        self._rigid_weights = 0.5 / np.where(omega, OMEGA, RIGID * slack) ** 2
+        paired = stereo.ramachandran_terms(model), stereo.terms(model, "chi")
+        self._which = np.concatenate([part.values for part in paired]).astype(np.int32)
+        self._tables = stereo.tables()["torsion_energy"].copy()
+        self._tables[: ILE_VAL + 1] *= RAMACHANDRAN_WEIGHT
+        self._tables[ILE_VAL + 1 :] *= ROTAMER_WEIGHT
+        self._quads = self.index[np.concatenate([t.atoms.reshape(-1, 4) for t in (rigid, *paired)])]
+        self._angles, self._torques = np.empty((2, len(self._quads)))
+        self._slopes = np.empty((len(self._quads), 4, 3), np.float32)
+
+    def find_neighbours(self, x: np.ndarray) -> None:
+        """List the pairs that may collide. Call it before `energy`, and again as atoms move."""
+        pairs = KDTree(x[:, :3]).query_pairs(NEIGHBOURHOOD, output_type="ndarray")
+        closeness = self._closeness[*pairs.T] if len(pairs) else np.empty(0)
+        pairs, closeness = pairs[closeness < 2], closeness[closeness < 2]
+        nearest = contacts.NEAREST[*self.kinds[pairs].T]
+        nearest = np.minimum(nearest, np.maximum(nearest - FOUR_BONDS_ALLOWANCE * closeness, 2.6))
+        self._neighbours = pairs.astype(np.int32)
+        held = [*self._held, (pairs, _limits(nearest, 1e6, CONTACT, len(pairs)))]
+        self._pairs = np.concatenate([part for part, _ in held], dtype=np.int32)
+        self._limits = np.concatenate([part for _, part in held], dtype=np.float32)
+
+    def energy(self, x: np.ndarray) -> tuple[float, np.ndarray]:
+        """The energy of (atoms, 4) variables, and its gradient."""
+        gradient, split = np.zeros_like(x), len(self._rigid_angles)
+        energy = strain.distance_energy(x, gradient, self._pairs, self._limits)
+        strain.torsion_angles(x, self._quads, self._angles, self._slopes)
+        miss = self._angles[:split] - self._rigid_angles
+        miss -= 2 * np.pi * np.rint(miss / (2 * np.pi))
+        energy += (self._rigid_weights * miss**2).sum()
+        self._torques[:split] = 2 * self._rigid_weights * miss
+        energy += strain.table_energy(
+            self._angles[split:], self._torques[split:], self._which, self._tables
+        )
+        strain.apply_torques(gradient, self._quads, self._torques, self._slopes)
+        energy += strain.blur_energy(x, gradient, self.bonds, 0.5 / BLUR_ALONG_BOND**2)
+        energy += strain.blur_energy(x, gradient, self._neighbours, 0.5 / BLUR_ACROSS_CONTACT**2)
+        return energy, gradient

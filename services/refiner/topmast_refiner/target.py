@@ -1,0 +1,107 @@
+"""The map that atoms are fitted to, and how much it is trusted.
+
+Maps come sharpened, filtered and masked in ways that nobody records. So each shell of the map is
+scaled to what the model's atoms give, and faded as its agreement with them fades.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from topmast_core.density import DensityMap
+from topmast_core.model import Model
+from topmast_core.model_density import B_PER_VARIANCE, Shells, around, present_atoms, soft_mask
+from topmast_core.stereochemistry import ELEMENTS
+from topmast_refiner import misfit
+from topmast_refiner.obstacles import Obstacles
+
+VOXELS_PER_RESOLUTION = 3
+NARROWEST, SHARP = 0.6, 0.8  # voxels: the least width of an atom, and that of a well-ordered one
+SHARP_SHARE = 0.25  # of the atoms are at least that sharp
+# Å. Coarser detail is taken from the model, since solvent, lipid and unbuilt neighbours rule it.
+SOLVENT_RESOLUTION = 12.0
+TRUSTED_FSC = (0.1, 0.5)  # a shell's weight rises from 0 to 1 between these
+MAP_WEIGHT = 0.1  # for a voxel that misses by the usual amount; its neighbours repeat its error
+FILL = 0.0
+OBSTACLE_MASS = 1.0
+# (21, 14) how strongly each atom scatters electrons, relative to carbon.
+MASSES = np.select([ELEMENTS == e for e in "CNOS"], [1.0, 0.9, 0.75, 1.8]).astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Target:
+    """While a model is refined its B factors are its atoms' whole widths in this map."""
+
+    density: DensityMap  # on cubic voxels, in carbon atoms per voxel
+    weight: float  # energy for each squared difference
+    obstacles: Obstacles
+
+    @property
+    def spacing(self) -> float:
+        return float(self.density.voxel_size[0])
+
+    def widths(self, b_factors: np.ndarray) -> np.ndarray:
+        """Standard deviations in voxels."""
+        return np.sqrt(b_factors / B_PER_VARIANCE) / self.spacing
+
+    def b_factors(self, widths: np.ndarray | float) -> np.ndarray:
+        return B_PER_VARIANCE * np.square(widths * self.spacing)
+
+    def atoms(self, model: Model) -> tuple[np.ndarray, np.ndarray]:
+        """(atoms, 4) centres and widths in voxels, and (atoms,) masses; the obstacles come last."""
+        there, others = ~np.isnan(model.atoms[..., 0]), len(self.obstacles.atoms)
+        centres = self.density.to_voxels(np.concatenate([model.atoms[there], self.obstacles.atoms]))
+        widths = np.append(self.widths(model.b_factors[there]), np.full(others, 1.0))
+        masses = np.append(MASSES[model.codes][there], np.full(others, OBSTACLE_MASS))
+        return np.column_stack([centres, widths]).astype(np.float32), masses.astype(np.float32)
+
+    def calculated(self, model: Model) -> np.ndarray:
+        """(x, y, z) the density of a model and the obstacles."""
+        values = np.zeros_like(self.density.values)
+        misfit.add_atoms(values.ravel(), np.array(values.shape), *self.atoms(model))
+        return values
+
+    def unexplained(self, model: Model, wanted: np.ndarray) -> DensityMap:
+        """What the map has beyond the model, if the (residues, 14) `wanted` atoms are taken out.
+
+        A value is that density's overlap with a sharp atom of unit mass placed there.
+        """
+        rest = model.replace(atoms=np.where(wanted[..., None], np.nan, model.atoms))
+        difference = self.density.values - self.calculated(rest)
+        return self.density.replace(values=ndimage.gaussian_filter(difference, SHARP, truncate=3))
+
+    def overlap(self, distances: np.ndarray | float) -> np.ndarray:
+        """The summed product of two sharp atoms of unit mass that are so many Å apart."""
+        variance = 2 * SHARP**2
+        return np.exp(-((distances / self.spacing) ** 2) / (2 * variance)) / (
+            (2 * np.pi * variance) ** 1.5
+        )
+
+
+def make_target(
+    density: DensityMap, model: Model, obstacles: Obstacles, resolution: float
+) -> tuple[Target, Model]:
+    """The target for a model, and the model with its B factors moved to that target's scale."""
+    points = present_atoms(model)
+    grid = around(density, points).resampled(resolution / VOXELS_PER_RESOLUTION)
+    target = Target(grid, 0.0, obstacles)
+    sharp = np.quantile(model.b_factors[~np.isnan(model.atoms[..., 0])], SHARP_SHARE)
+    b_factors = model.b_factors - sharp + target.b_factors(SHARP)
+    limits = target.b_factors(np.array([NARROWEST + 0.05, misfit.WIDEST - 0.05]))
+    model = model.replace(b_factors=np.clip(b_factors, *limits))
+
+    shells, mask, calculated = Shells(grid), soft_mask(points, grid), target.calculated(model)
+    seen, expected = shells.transform(grid.values * mask), shells.transform(calculated * mask)
+    powers = shells.power(seen, seen), shells.power(expected, expected)
+    scale = np.sqrt(powers[1] / np.maximum(powers[0], 1e-12 * powers[0].max() + 1e-30))
+    fsc = ndimage.gaussian_filter1d(shells.correlation(seen, expected).correlations, 1)
+    trust = np.interp(fsc, TRUSTED_FSC, (0, 1))
+    coarse = np.exp(-((shells.frequencies * SOLVENT_RESOLUTION) ** 2))
+    values = shells.invert(
+        shells.transform(grid.values) * shells.spread(scale * trust * (1 - coarse))
+        + shells.transform(calculated)
+        * shells.spread(coarse + FILL * (1 - coarse) * (1 - trust * fsc))
+    )
+    variance = (mask * np.square(values - calculated)).sum(dtype=float) / max(mask.sum(), 1)
+    return Target(grid.replace(values=values), MAP_WEIGHT / (variance + 1e-9), obstacles), model
