@@ -2,7 +2,8 @@
 
 import os
 import threading
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 from pathlib import Path
 from typing import Protocol
 
@@ -30,14 +31,28 @@ class Networks(Protocol):
         """(n, channels of `outputs.RESIDUE`), from (n, PATCH_WIDTH) patches."""
 
 
+def load_networks(
+    weights: Path, device: torch.device, dtype: torch.dtype
+) -> tuple[GridNetwork, ResidueNetwork]:
+    grid, residue = GridNetwork(), ResidueNetwork()
+    for name, network in [("grid", grid), ("residue", residue)]:
+        load_weights(network, weights / f"{name}.safetensors")
+        network.to(device, dtype)
+    return grid, residue
+
+
+def in_whole_batches(run: Callable[[np.ndarray], np.ndarray], patches: np.ndarray) -> np.ndarray:
+    """`run(patches)`, with the patches padded to a multiple of BATCH_MULTIPLE on the way."""
+    if spare := -len(patches) % BATCH_MULTIPLE:
+        return run(np.pad(patches, ((0, spare), (0, 0))))[:-spare]
+    return run(patches)
+
+
 class TorchNetworks:
     def __init__(self, weights: Path = SHIPPED) -> None:
         self._device = choose_device()
         self._dtype = fastest_dtype(self._device)
-        self._grid, self._residue = GridNetwork(), ResidueNetwork()
-        for name, network in [("grid", self._grid), ("residue", self._residue)]:
-            load_weights(network, weights / f"{name}.safetensors")
-            network.to(self._device, self._dtype)
+        self._grid, self._residue = load_networks(weights, self._device, self._dtype)
         self._turn = threading.Lock()  # one call already uses every thread that is allowed
         self.description = describe(self._device)
         self.version = weights_version(weights)
@@ -46,9 +61,7 @@ class TorchNetworks:
         return self._run(self._grid, tile[None], channels)[0]
 
     def residue(self, patches: np.ndarray) -> np.ndarray:
-        if spare := -len(patches) % BATCH_MULTIPLE:
-            return self.residue(np.pad(patches, ((0, spare), (0, 0))))[:-spare]
-        return self._run(self._residue, patches)
+        return in_whole_batches(partial(self._run, self._residue), patches)
 
     def _run(self, network: torch.nn.Module, values: np.ndarray, *arguments: int) -> np.ndarray:
         with self._turn, torch.inference_mode():
@@ -57,7 +70,16 @@ class TorchNetworks:
             return network(tensor, *arguments).float().cpu().numpy()
 
 
+def weights_folder() -> Path:
+    """TOPMAST_WEIGHTS names a folder to use, not the shipped one."""
+    return Path(os.environ.get("TOPMAST_WEIGHTS") or SHIPPED)
+
+
 @cache
 def networks() -> Networks:
-    """This process's networks. TOPMAST_WEIGHTS names a folder to use, not the shipped one."""
-    return TorchNetworks(Path(os.environ.get("TOPMAST_WEIGHTS", SHIPPED)))
+    """This process's networks: on the Triton that TOPMAST_TRITON names, or else here."""
+    if address := os.environ.get("TOPMAST_TRITON"):
+        from topmast_detector.triton_client import TritonNetworks
+
+        return TritonNetworks(address, weights_version(weights_folder()))
+    return TorchNetworks(weights_folder())

@@ -1,0 +1,89 @@
+"""From a client's request to a job on the books."""
+
+import asyncio
+import logging
+import re
+
+from google.protobuf.json_format import MessageToDict
+from grpc import StatusCode
+from topmast_api.v1.jobs_pb2 import SubmitJobRequest
+
+from topmast_core.errors import InputError
+from topmast_core.settings import Settings
+from topmast_orchestrator.machine import InputInfo, Job
+from topmast_orchestrator.protocols import PROTOCOLS
+from topmast_orchestrator.service.job_record import JobRecord, new_id
+from topmast_orchestrator.service.ledger import Claim, Ledger
+from topmast_runtime.guard import CallError
+from topmast_runtime.messages import Reference, digest
+from topmast_runtime.object_store import UPLOADS, WORK, folder_of
+
+MAX_REQUEST_BYTES = 64 << 10  # a job's record has to fit in one NATS message
+_ROLE = re.compile(r"[a-z][a-z0-9_/]{0,63}")
+
+log = logging.getLogger(__name__)
+
+
+def _checked(owner: str, request: SubmitJobRequest) -> JobRecord:
+    if request.ByteSize() > MAX_REQUEST_BYTES:
+        raise InputError(f"The request is past the limit of {MAX_REQUEST_BYTES >> 10} KiB.")
+    kind = request.kind or "build"
+    if kind not in PROTOCOLS:
+        raise InputError(f"There is no job kind {kind!r}, only {', '.join(PROTOCOLS)}.")
+    inputs = {}
+    # A protobuf map has no order; this one puts predicted/2 before predicted/10.
+    for role in sorted(request.inputs, key=lambda role: (len(role), role)):
+        if not _ROLE.fullmatch(role):
+            raise InputError(f"{role!r} is not an input's role, such as 'map' or 'predicted/0'.")
+        file = request.inputs[role]
+        Reference(sha256=file.sha256, name=file.name)
+        inputs[role] = InputInfo(name=file.name or role, sha256=file.sha256)
+    try:
+        choices = MessageToDict(request.settings)
+    except ValueError as error:
+        raise InputError("A setting is not a finite number.") from error
+    job = Job(kind=kind, inputs=inputs, settings=Settings.model_validate(choices))
+    claim = digest(request.idempotency_key) if request.idempotency_key else None
+    record = JobRecord(id=new_id(), owner=owner, job=job, claim=claim)
+    try:
+        record.next_step()  # raises for a missing input
+    except ValueError as error:
+        raise InputError(f"The inputs do not suit a {kind} job: {error}.") from error
+    return record
+
+
+async def _claimed_id(ledger: Ledger, record: JobRecord) -> str:
+    """The id of the first job that was submitted with this one's idempotency key."""
+    key, mine = f"{record.owner}.{record.claim}", digest(record.job.model_dump(mode="json"))
+    while not (claim := await ledger.claims.get(key)):
+        await ledger.claims.create(key, Claim(job=record.id, request=mine))
+    if claim.request != mine:
+        message = f"The idempotency key belongs to a different request, job {claim.job}."
+        raise CallError(StatusCode.ALREADY_EXISTS, message)
+    return claim.job
+
+
+async def submit(ledger: Ledger, owner: str, request: SubmitJobRequest, limit: int) -> JobRecord:
+    """Every step is safe to repeat, so a retry completes a submission that was cut short."""
+    record = _checked(owner, request)
+    if record.claim:
+        record = record.replace(id=await _claimed_id(ledger, record))
+    if not await ledger.get(owner, record.id):
+        await _enter(ledger, record, limit)
+    await ledger.nudge(owner, record.id)
+    return await ledger.get(owner, record.id) or record
+
+
+async def _enter(ledger: Ledger, record: JobRecord, limit: int) -> None:
+    owner = record.owner
+    source, target = folder_of(UPLOADS, owner), folder_of(WORK, owner, record.id)
+    for file in record.job.inputs.values():  # before taking a place that a refusal would waste
+        await asyncio.to_thread(ledger.store.require, source, file.sha256)
+    if not await ledger.take_place(owner, record.id, limit):
+        message = f"This token has {limit} unfinished jobs, which is this server's limit."
+        raise CallError(StatusCode.RESOURCE_EXHAUSTED, message)
+    for file in record.job.inputs.values():
+        await asyncio.to_thread(ledger.store.copy, file.sha256, source, target)
+    await ledger.events.publish(owner, record.id, "submitted")
+    if await ledger.records.create(f"{owner}.{record.id}", record):
+        log.info("job submitted", extra={"owner": owner, "job": record.id, "kind": record.job.kind})

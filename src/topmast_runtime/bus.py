@@ -1,0 +1,71 @@
+"""The connection to NATS JetStream."""
+
+import logging
+import ssl
+from contextlib import suppress
+from typing import Any, Self
+
+import nats
+from nats.aio.client import Client
+from nats.js.api import Header
+from nats.js.errors import APIError, NotFoundError
+
+from topmast_runtime.config import BusConfig
+
+# What NATS raises when it is down or busy, which a later try may not meet.
+BUS_ERRORS = (nats.errors.Error, TimeoutError)
+_SUBJECT_NOT_EMPTY = (10071, 10164)  # "wrong last sequence", from one server and from a cluster
+
+log = logging.getLogger(__name__)
+
+
+class Bus:
+    def __init__(self, connection: Client, replicas: int) -> None:
+        self.connection, self.replicas = connection, replicas
+        self.jetstream = connection.jetstream()
+
+    @classmethod
+    async def connect(cls, config: BusConfig, *, insist: bool = True) -> Self:
+        """With `insist`, waits for the server, now and whenever it goes away."""
+
+        async def warn(error: Exception) -> None:
+            log.warning("NATS: %s", error or type(error).__name__)
+
+        secure = "tls://" in config.nats_url
+        connection = await nats.connect(
+            config.nats_url.split(","),
+            user=config.nats_user,
+            password=config.nats_password,
+            tls=ssl.create_default_context(cafile=config.ca) if secure else None,
+            allow_reconnect=insist,
+            max_reconnect_attempts=-1 if insist else 1,
+            reconnect_time_wait=1,
+            ping_interval=10,
+            error_cb=warn,
+        )
+        return cls(connection, config.nats_replicas)
+
+    async def ensure_stream(self, name: str, **settings: Any) -> None:
+        """A stream that exists is left as its operator has tuned it."""
+        try:
+            await self.jetstream.stream_info(name)
+        except NotFoundError:
+            await self.jetstream.add_stream(name=name, num_replicas=self.replicas, **settings)
+
+    async def publish_once(self, subject: str, payload: bytes) -> bool:
+        """Store a message unless its stream holds one on that subject; say whether it did.
+
+        Unlike de-duplication by message id, this has no time window.
+        """
+        try:
+            headers = {Header.EXPECTED_LAST_SUBJECT_SEQUENCE.value: "0"}
+            await self.jetstream.publish(subject, payload, headers=headers)
+        except APIError as error:
+            if error.err_code in _SUBJECT_NOT_EMPTY:
+                return False
+            raise
+        return True
+
+    async def close(self) -> None:
+        with suppress(*BUS_ERRORS):
+            await self.connection.close()

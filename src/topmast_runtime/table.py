@@ -1,0 +1,76 @@
+"""Typed rows in a JetStream key-value bucket, changed by compare-and-set."""
+
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Generic, Self, TypeVar
+
+from nats.js.errors import BucketNotFoundError, KeyNotFoundError, KeyWrongLastSequenceError
+from nats.js.kv import KeyValue
+
+from topmast_runtime.bus import Bus
+from topmast_runtime.messages import Stored
+
+Row = TypeVar("Row", bound=Stored)
+
+
+class Table(Generic[Row]):
+    def __init__(self, bucket: KeyValue, row: type[Row]) -> None:
+        self._bucket, self._row = bucket, row
+
+    @classmethod
+    async def open(cls, bus: Bus, name: str, row: type[Row], ttl: float | None = None) -> Self:
+        name = f"topmast-{name}"
+        try:
+            bucket = await bus.jetstream.key_value(name)
+        except BucketNotFoundError:
+            # Not direct, since a replica's answer may be stale.
+            bucket = await bus.jetstream.create_key_value(
+                bucket=name, ttl=ttl, replicas=bus.replicas, direct=False
+            )
+        return cls(bucket, row)
+
+    async def get(self, key: str) -> Row | None:
+        with suppress(KeyNotFoundError):
+            return self._row.model_validate_json((await self._bucket.get(key)).value or b"")
+        return None
+
+    async def put(self, key: str, row: Row) -> None:
+        await self._bucket.put(key, row.model_dump_json().encode())
+
+    async def create(self, key: str, row: Row) -> bool:
+        """False if the key is taken."""
+        with suppress(KeyWrongLastSequenceError):
+            await self._bucket.create(key, row.model_dump_json().encode())
+            return True
+        return False
+
+    async def change(
+        self, key: str, edit: Callable[[Row], Awaitable[Row]]
+    ) -> tuple[Row, Row] | None:
+        """The row before and after `edit`, which is run again if another writer gets in first."""
+        while True:
+            try:
+                entry = await self._bucket.get(key)
+            except KeyNotFoundError:
+                return None
+            before = self._row.model_validate_json(entry.value or b"")
+            after = await edit(before)
+            with suppress(KeyWrongLastSequenceError):
+                if after != before:
+                    await self._bucket.update(key, after.model_dump_json().encode(), entry.revision)
+                return before, after
+
+    async def delete(self, key: str) -> None:
+        await self._bucket.purge(key)
+
+    async def keys(self, pattern: str = ">") -> list[str]:
+        watcher = await self._bucket.watch(
+            pattern, ignore_deletes=True, meta_only=True, inactive_threshold=5
+        )
+        keys = set()
+        try:
+            while entry := await watcher.updates():
+                keys.add(entry.key)
+        finally:
+            await watcher.stop()
+        return sorted(keys)

@@ -1,0 +1,51 @@
+import os
+import signal
+import time
+
+from topmast_core.errors import InputError, NothingBuiltError
+from topmast_core.record import Record
+from topmast_core.source_file import OutputFile, OutputFiles, SourceFile
+from topmast_core.stage import give_notice, report_progress
+
+
+class Script(Record):
+    naps: int = 1
+    seconds: float = 0
+    mischief: str = ""
+
+    def facts(self):
+        return {"naps": self.naps}
+
+
+class Nap(Record):
+    line: str
+
+
+def read(file: SourceFile) -> Script:
+    """What the job is to do."""
+    script = Script.model_validate_json(file.path.read_bytes())
+    give_notice(f"Read {file.name}.")
+    match script.mischief:
+        case "refuse":
+            raise InputError(f"{file.name} is no good.")
+        case "nothing":
+            raise NothingBuiltError("Nothing there.")
+        case "raise":
+            raise ZeroDivisionError("a bug")
+        case "crash":
+            os.kill(os.getpid(), signal.SIGKILL)
+        case "environment":
+            give_notice(" ".join(os.environ))
+    return script
+
+
+def nap(script: Script, *, n: int) -> Nap:
+    print("Stages may print.")
+    report_progress(0.5)
+    time.sleep(script.seconds)
+    return Nap(line=f"{n} {os.getppid()}\n")
+
+
+def publish(naps: list[Nap]) -> OutputFiles:
+    text = "".join(nap.line for nap in naps)
+    return OutputFiles(files=(OutputFile.of_text("naps/all.txt", text),))
