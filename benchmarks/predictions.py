@@ -142,9 +142,10 @@ def measure_spoilt(bench: Bench, cases: list[str]) -> None:
         other = bench.prediction(CASES[1] if case == CASES[-1] else CASES[-1])
         variants = dict(spoilt(bench.prediction(case), other))
         if not index:
-            header("Change in tm with", *variants)
-        plain = bench.build(case, None)[0]
-        row(case, *(f"{bench.build(case, each)[0] - plain:+.3f}" for each in variants.values()))
+            header("Change in tm / placed with", *variants)
+        plain = bench.build(case, None)
+        changes = [np.subtract(bench.build(case, each), plain) for each in variants.values()]
+        row(case, *(f"{tm:+.3f} / {placed:+.3f}" for tm, placed, _ in changes))
 
 
 def measure_fit(bench: Bench, cases: list[str]) -> None:

@@ -27,13 +27,14 @@ def align_chains(imported: ImportedModel, sequences: Sequences, source: int) -> 
         raise InputError(f"{imported.name} has no residue with all of N, Cα, C and O.")
     alignments = [_align(own, sequences.proteins) for own in model.proteins]
     templates = []
-    for own, rows in zip(model.chain_protein, groups(model.chain), strict=True):
-        for protein, position_of in alignments[own].items():
+    for chain, rows in enumerate(groups(model.chain)):
+        for protein, position_of in alignments[model.chain_protein[chain]].items():
             positions = position_of[model.number[rows] - 1]
             kept = whole[rows] & (positions >= 0)
             if kept.sum() >= SHORTEST_TEMPLATE:
                 same = sequences.proteins[protein].codes[positions] == model.codes[rows]
                 template = Template(
+                    name=f"chain {imported.chain_names[chain]} of {imported.name}",
                     source=source, protein=protein, identity=same[kept].mean(),
                     position=positions[kept], atoms=model.atoms[rows[kept], :CB],
                     trust=trust[rows[kept]],
@@ -44,7 +45,7 @@ def align_chains(imported: ImportedModel, sequences: Sequences, source: int) -> 
 
 def _align(chain: Protein, proteins: tuple[Protein, ...]) -> dict[int, np.ndarray]:
     """By related protein: (chain's length,) the position in it of each residue, or -1."""
-    alphabet = easel.Alphabet.amino()
+    alphabet: easel.Alphabet = easel.Alphabet.amino()
     query, *targets = (
         easel.TextSequence(name=str(index), sequence=protein.letters).digitize(alphabet)
         for index, protein in enumerate([chain, *proteins], -1)

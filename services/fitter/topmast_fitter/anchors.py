@@ -42,6 +42,11 @@ class Traced:
         distances, rows = self._tree.query(keys, distance_upper_bound=reach)
         return np.where(np.isfinite(distances), rows, NONE)
 
+    def repeats(self, rows: np.ndarray) -> list[int]:
+        """The rows that say the same as any of `rows`, since libraries repeat each other."""
+        alike = self._tree.query_ball_point(self._tree.data[rows], MATCH_DISTANCE)
+        return [row for found in alike for row in found]
+
     def anchors(self, position: np.ndarray, cas: np.ndarray, reach: float) -> np.ndarray:
         """As `nearest`, less the islands that are short enough to be chance."""
         rows = self.nearest(position, cas, reach)

@@ -1,6 +1,6 @@
 """`topmast fit`: a model fitted as one body, and every copy of its chains domain by domain."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated
 
 import numpy as np
@@ -21,7 +21,7 @@ from topmast_fitter.field import Field
 from topmast_fitter.molecules import Molecule, join_domains, nearest_label
 from topmast_fitter.packing import Placement, Space, pack
 from topmast_fitter.poses import Poses
-from topmast_fitter.vesper import SIGNIFICANT, Body, judge, search
+from topmast_fitter.vesper import DISTINCT, SIGNIFICANT, Body, judge, search
 
 KEPT_POSES = 10
 TWIN_SHARE = 0.8  # of a chain's positions that a longer one has, for that one to stand for it
@@ -57,7 +57,8 @@ def dock(density: DensityMap, imported: ImportedModel) -> Docking:
     if not len(rigid.score):
         raise NothingBuiltError("The map has no density above its solvent; is it inverted?")
 
-    kinds, bodies, poses = _kinds(model), [], []
+    kinds, poses = _kinds(model), []
+    bodies: list[Body] = []
     for done, kind in enumerate(kinds):
         report_progress((done + 1) / (len(kinds) + 1))
         for rows in split_domains(model.cas[kind.rows], trust[kind.rows]):
@@ -65,7 +66,14 @@ def dock(density: DensityMap, imported: ImportedModel) -> Docking:
             bodies.append(body := Body.of(model.atoms[kind.rows[rows]]))
             poses.append(judge(vectors, body, search(vectors, body).join("poses", rigid)))
     placements, space = pack(bodies, poses), Space()
-    copies = [_copies(model, kind, placements, space) for kind in kinds]
+    wholes = pack([whole], [rigid])
+    copies = [
+        [
+            _completed(molecule, kind, bodies, wholes)
+            for molecule in _copies(model, kind, placements, space)
+        ]
+        for kind in kinds
+    ]
     chains = [
         chain
         for kind, molecules in zip(kinds, copies, strict=True)
@@ -75,7 +83,7 @@ def dock(density: DensityMap, imported: ImportedModel) -> Docking:
     # Where no domain can be placed alone, as at low resolution, a chain goes with the whole.
     unplaced = [c for kind, own in zip(kinds, copies, strict=True) if not own for c in kind.chains]
     best = Placement(0, rigid.rotation[0], rigid.shift[0], rigid.score[0])
-    for placement in pack([whole], [rigid]) or [best]:
+    for placement in wholes or [best]:
         for chain in unplaced:
             cas = model.cas[model.chain == chain]
             if space.claim(placement.apply(cas)):
@@ -116,6 +124,17 @@ def _copies(model: Model, kind: _Kind, placements: list[Placement], space: Space
     return kept
 
 
+def _completed(
+    molecule: Molecule, kind: _Kind, bodies: list[Body], wholes: list[Placement]
+) -> Molecule:
+    """If the placed domains lie as in a pose of the whole, that pose is the best for the others."""
+    for whole in wholes:
+        moves = [p.apply(bodies[b].cas) - whole.apply(bodies[b].cas) for b, p in molecule.items()]
+        if np.square(np.concatenate(moves)).sum(axis=1).mean() < DISTINCT**2:
+            return {body: replace(whole, body=body) for body in kind.domains} | molecule
+    return molecule
+
+
 def _as_chains(
     model: Model, kind: _Kind, molecules: list[Molecule], rigid: Poses
 ) -> list[DockedChain]:
@@ -134,7 +153,8 @@ def _as_chains(
 def _docked(model: Model, kind: _Kind, chain: int, molecule: Molecule) -> DockedChain:
     """A residue outside the placed domains moves with the nearest of them along the chain."""
     rows = np.flatnonzero(model.chain == chain)
-    part, placements = np.full(len(rows), -1), []
+    part = np.full(len(rows), -1)
+    placements: list[Placement] = []
     for body, placement in sorted(molecule.items()):
         twins = kind.domains[body]
         _, own, twin = np.intersect1d(model.number[rows], model.number[twins], return_indices=True)

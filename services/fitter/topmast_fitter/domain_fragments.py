@@ -14,7 +14,7 @@ from topmast_core.density import DensityMap
 from topmast_core.fragments import Fragments
 from topmast_core.geometry import IDEAL_CB, superpose, to_map_frame
 from topmast_core.grouping import groups
-from topmast_core.stage import report_progress
+from topmast_core.stage import give_notice, report_progress
 from topmast_fitter.anchors import Traced, bend
 from topmast_fitter.domains import split_domains
 from topmast_fitter.field import Field
@@ -72,15 +72,18 @@ def fit_domains(
         found = judge(field, bodies[index], search(field, bodies[index], free))
         poses[index] = poses[index].join("poses", found)
 
-    proposals = Fragments.empty()
+    proposals = []
     # Each template is packed alone: between look-alikes, it is for side chains to decide.
     for template in templates.templates:
         own = [index for index, domain in enumerate(domains) if domain.template is template]
-        trace = Traced.of(library, template.protein)
-        for placement in pack([bodies[i] for i in own], [poses[i] for i in own]):
+        trace, earlier = (Traced.of(each, template.protein) for each in (library, matched))
+        placed = pack([bodies[i] for i in own], [poses[i] for i in own])
+        for placement in placed:
             proposal = _propose(domains[own[placement.body]], placement, trace)
-            proposals = proposals.join("rows", beyond(matched, proposal) if searches else proposal)
-    return proposals
+            proposals.append(proposal if searches is None else beyond(earlier, proposal))
+        if not placed and not np.isin(template.position, earlier.rows.position).any():
+            give_notice(f"No place was found in the map for {template.name}.")
+    return Fragments.empty().join("rows", *proposals)
 
 
 def _domains(template: Template) -> list[_Domain]:
@@ -119,7 +122,7 @@ def _clear(library: Fragments) -> np.ndarray:
 
 
 def _unexplained(field: Field, cas: np.ndarray) -> tuple[np.ndarray, float]:
-    """The voxels of protein far from all (n, 3) Cα, and the residues that their largest piece holds."""
+    """Voxels of protein far from all (n, 3) Cα, and how many residues the largest piece holds."""
     envelope = field.envelope
     free = envelope.values > 0.5
     points = envelope.to_points(np.argwhere(free))

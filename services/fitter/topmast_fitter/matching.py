@@ -35,7 +35,8 @@ def match_fragments(
             matched = template.position[anchors != NONE]
             support = min(len(matched) / min(SURE_MATCH, half), 1)
             proposal = propose(template, atoms, _bridged(template.position, matched), support, own)
-            proposals = proposals.join("rows", beyond(proposals, proposal))
+            earlier = Traced.of(proposals, template.protein)
+            proposals = proposals.join("rows", beyond(earlier, proposal))
     return proposals
 
 
@@ -54,10 +55,7 @@ def _matches(
         held = anchors != NONE
         if held.sum() >= least:
             yield atoms, anchors
-        # Libraries repeat each other, so all rows in these places are marked, not just anchors.
-        there = np.full((rows.position.max() + 1, 3), np.inf)
-        there[template.position[held]] = rows.cas[anchors[held]]
-        explained |= np.linalg.norm(rows.cas - there[rows.position], axis=1) < MATCH_DISTANCE
+        explained[traced.repeats(anchors[held])] = True
 
 
 def _seeds(template: Template, rows: Fragments) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:

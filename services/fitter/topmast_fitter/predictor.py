@@ -36,7 +36,9 @@ class Predictor:
         try:
             if not cached.exists():
                 self._run(protein.letters, cached)
-            return import_model(SourceFile.at(cached))
+            return import_model(SourceFile.at(cached)).replace(
+                name=f"the site's prediction for '{protein.name}'"
+            )
         except subprocess.CalledProcessError as error:
             cause = f"it exited with status {error.returncode}"
         except subprocess.TimeoutExpired:

@@ -34,11 +34,8 @@ def propose(
     )
 
 
-def beyond(earlier: Fragments, proposal: Fragments) -> Fragments:
-    """What one template's proposal adds to earlier ones, since every row costs a reading."""
-    if not len(proposal.score):
-        return proposal
-    known = Traced.of(earlier, proposal.protein[0])
-    new = known.nearest(proposal.position, proposal.cas, MATCH_DISTANCE) == NONE
+def beyond(earlier: Traced, proposal: Fragments) -> Fragments:
+    """What a proposal adds to earlier ones for its protein, since every row costs a reading."""
+    new = earlier.nearest(proposal.position, proposal.cas, MATCH_DISTANCE) == NONE
     kept = ndimage.binary_dilation(new, iterations=OVERLAP)
     return proposal.replace(starts=proposal.starts | ~np.roll(kept, 1)).select("rows", kept)

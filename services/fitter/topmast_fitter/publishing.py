@@ -41,6 +41,8 @@ def _transform(poses: Poses, index: int) -> gemmi.Transform:
 
 def _file(name: str, structure: gemmi.Structure) -> OutputFile:
     """Without the cell and the operators, which belong to the frame that the model came in."""
+    for site in structure[0].all():
+        site.atom.pos = gemmi.Position(*(round(value, 3) for value in site.atom.pos.tolist()))
     wanted = gemmi.MmcifOutputGroups(
         True, cell=False, symmetry=False, assembly=False, ncs=False, scale=False, origx=False,
         tls=False, auth_all=True,
@@ -49,7 +51,7 @@ def _file(name: str, structure: gemmi.Structure) -> OutputFile:
 
 
 def _fitted(imported: ImportedModel, docking: Docking) -> tuple[gemmi.Structure, list[FittedChain]]:
-    """A chain's first copy keeps its name. Ligands and nucleic acids go with the nearest protein."""
+    """A chain's first copy keeps its name. What is not protein goes with the nearest residue."""
     structure, model = imported.structure(), imported.model
     originals = {chain.name: chain for chain in structure[0]}
     spare = (

@@ -10,6 +10,7 @@ from topmast_core.record import Facts, Record, Shape
 class Template(Record):
     """One chain's residues that align to one protein, in order and in their file's frame."""
 
+    name: str  # for messages
     source: int  # templates with the same source share a frame
     protein: int  # index into the job's sequences
     identity: float  # share of the aligned residues that are the same amino acid

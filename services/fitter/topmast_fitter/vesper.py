@@ -22,12 +22,13 @@ ROTATIONS = 500  # for each resolution; together they are about 21° apart
 SEARCH_SPACING = 3.0  # Å
 USUAL_RADIUS = 20.0  # Å of gyration; a larger body is searched for on a coarser scale
 PEAKS, PEAKS_PER_COPY = 150, 15  # refined for each resolution, and more if many copies could fit
+PEAK_SHARE = 0.75  # of a rotation's highest peak, that its others must reach
 POLISHED_SHARE = 0.1  # of the refined peaks, which go on to the fine field
 RESIDUE_VOLUME = 135.0  # Å³
 MOST_POINTS = 4000  # of a body; more add nothing to a rigid fit
 DISTINCT = 3.0  # Å of RMSD between two poses
 DECOYS = 64
-SIGNIFICANT = 7.0  # standard deviations above the decoys
+SIGNIFICANT = 8.0  # standard deviations above the decoys
 
 
 @dataclass(frozen=True)
@@ -93,19 +94,27 @@ def _scan(
     middle = np.array(shape) // 2
     empty = target.replace(values=np.zeros(shape), origin=-middle * spacing)
     spectrum = fft.rfftn(target.values, shape)
-    # The best of each plane, so that one rotation can find several copies.
-    places = np.empty((len(rotations), shape[0]), int)
-    heights = np.empty(places.shape)
-    for n, rotation in enumerate(rotations):
+    turns, places, heights = [], [], []
+    for turn, rotation in enumerate(rotations):
         probe = fft.rfftn(blur_atoms(arms @ rotation, empty, resolution).values)
-        sums = fft.irfftn(spectrum * probe.conj(), shape, overwrite_x=True).reshape(shape[0], -1)
-        places[n] = sums.argmax(axis=1)
-        heights[n] = sums[np.arange(shape[0]), places[n]]
-    crests = heights >= np.maximum(np.roll(heights, 1, axis=1), np.roll(heights, -1, axis=1))
-    turn, plane = np.nonzero(crests)
-    voxels = np.column_stack([plane, *np.unravel_index(places[crests], shape[1:])])
+        sums = fft.irfftn(spectrum * probe.conj(), shape, overwrite_x=True)
+        places.append(_peaks(sums))
+        heights.append(sums.ravel()[places[-1]])
+        turns.append(np.full(len(places[-1]), turn))
+    scores = np.concatenate(heights)
+    best = np.argsort(-scores, kind="stable")[:count]
+    voxels = np.column_stack(np.unravel_index(np.concatenate(places)[best], shape))
     shifts = target.to_points((voxels + middle) % shape)
-    return Poses(rotation=rotations[turn], shift=shifts, score=heights[crests]).best(count)
+    return Poses(rotation=rotations[np.concatenate(turns)[best]], shift=shifts, score=scores[best])
+
+
+def _peaks(sums: np.ndarray) -> np.ndarray:
+    """Flat indices of the high local maxima: in a filament, one rotation fits several copies."""
+    flat = sums.ravel()
+    high = np.flatnonzero(flat > PEAK_SHARE * flat.max())
+    steps = np.array([1, sums.shape[2], sums[0].size])
+    around = flat.take(high + np.concatenate([steps, -steps])[:, None], mode="wrap")
+    return high[flat[high] >= around.max(axis=0)]
 
 
 def even_rotations(count: int) -> np.ndarray:

@@ -1,0 +1,48 @@
+from itertools import count
+
+import numpy as np
+import pytest
+from scipy.spatial.transform import Rotation
+from support import EXAMPLE
+
+from topmast_core.imported_model import import_model
+from topmast_core.model_io import to_structure
+from topmast_core.sequences import Sequences
+from topmast_core.source_file import SourceFile
+
+
+@pytest.fixture(scope="session")
+def reference():
+    """The simulated example's true model."""
+    return import_model(SourceFile.at(EXAMPLE / "reference.cif")).model
+
+
+@pytest.fixture(scope="session")
+def sequences(reference):
+    return Sequences(proteins=reference.proteins)
+
+
+@pytest.fixture(scope="session")
+def moved():
+    """A model after a seeded random rigid motion."""
+
+    def move(model, seed=0):
+        random = np.random.default_rng(seed)
+        rotation = Rotation.random(rng=random).as_matrix()
+        return model.replace(atoms=model.atoms @ rotation + random.normal(0, 40, 3))
+
+    return move
+
+
+@pytest.fixture
+def as_file(tmp_path):
+    """A model as a bare PDB file, after `edit` has had its gemmi structure."""
+    numbers = count()
+
+    def write(model, edit=lambda structure: None):
+        structure, path = to_structure(model), tmp_path / f"model {next(numbers)}.pdb"
+        edit(structure)
+        structure.write_minimal_pdb(str(path))
+        return SourceFile.at(path)
+
+    return write

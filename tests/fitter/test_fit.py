@@ -1,0 +1,149 @@
+"""VESPER and `topmast fit`, on simulated maps."""
+
+import json
+import subprocess
+import sys
+
+import gemmi
+import numpy as np
+import pytest
+from scipy.spatial import KDTree
+from scipy.spatial.transform import Rotation
+from support import run_topmast
+from topmast_detector.solvent import load_map
+from topmast_fitter.domains import split_domains
+from topmast_fitter.field import Field
+from topmast_fitter.vesper import SIGNIFICANT, Body, even_rotations, judge, search
+
+import topmast
+from topmast_core.density import DensityMap
+from topmast_core.imported_model import import_model
+from topmast_core.map_io import write_map
+from topmast_core.sequences import Protein
+from topmast_core.source_file import SourceFile
+from topmast_core.threads import limit_threads
+from topmast_core.vectors import blur_atoms
+
+
+def read(path):
+    return import_model(SourceFile.at(path))
+
+
+def simulate(path, *models):
+    atoms = np.concatenate([model.atoms[~np.isnan(model.atoms[..., 0])] for model in models])
+    shape = (np.ptp(atoms, axis=0) / 1.5).astype(int) + 12
+    grid = DensityMap(values=np.zeros(shape), origin=atoms.min(0) - 9, voxel_size=np.full(3, 1.5))
+    values = blur_atoms(atoms, grid, 5).values
+    noise = np.random.default_rng(0).normal(0, 0.05 * values.max(), shape)
+    write_map(grid.replace(values=values + noise), path)
+    return path
+
+
+def hinged(reference, angle):
+    """A chain of two unlike domains, the second turned about its first residue."""
+    outward = reference.cas[-1] - reference.cas.mean(axis=0)
+    # A stretched mirror image, which shares no pose with the first domain.
+    second = (reference.atoms[::-1] - reference.cas[-1]) * [-1.15, -1, -0.85]
+    second = second @ Rotation.from_rotvec(angle * outward / np.linalg.norm(outward)).as_matrix()
+    second += reference.cas[-1] + 6 * outward / np.linalg.norm(outward)
+    letters = reference.proteins[0].letters
+    tail = reference.replace(atoms=second, codes=reference.codes[::-1])
+    return reference.join("residues", tail.replace(number=reference.number + len(letters))).replace(
+        proteins=(Protein(name="hinged", letters=letters + letters[::-1]),)
+    )
+
+
+def test_rotations_leave_no_hole():
+    trials = Rotation.random(500, rng=0).as_matrix()
+    traces = np.einsum("aij,bij->ab", trials, even_rotations(1500)).max(axis=1)
+    assert np.degrees(np.arccos((traces - 1) / 2)).max() < 21
+
+
+def test_domains_part_at_the_hinge_and_leave_out_disorder(reference):
+    cas, size = hinged(reference, 0).cas, len(reference.codes)
+    domains = split_domains(cas, (np.arange(2 * size) >= 5) * 1.0)
+    ends = sorted((rows.min(), rows.max()) for rows in domains)
+    assert np.allclose(ends, [(5, size - 1), (size, 2 * size - 1)], atol=4)
+
+
+def test_every_copy_is_fitted_domain_by_domain(reference, as_file, moved, tmp_path):
+    first = hinged(reference, 0)
+    step = [0, 0, np.ptp(first.cas[:, 2]) + 8]  # a pure translation, as along a filament
+    truths = [first, first.replace(atoms=first.atoms + step)]
+    density, model = simulate(tmp_path / "map.mrc", *truths), as_file(moved(hinged(reference, 1.2)))
+    result = topmast.fit(density, model.path, tmp_path / "out", threads=1)
+    fitted = read(tmp_path / "out" / "model.cif").model
+    assert [(chain.source, len(chain.parts)) for chain in result.chains] == [("A", 2)] * 2
+    for truth in truths:
+        misses = np.linalg.norm(fitted.cas.reshape(2, -1, 3) - truth.cas, axis=2)
+        assert np.percentile(misses, 90, axis=1).min() < 0.7
+
+
+def test_the_search_does_not_depend_on_the_threads(example, reference, moved):
+    field, body = Field(load_map(SourceFile.at(example[0]))), Body.of(moved(reference).atoms)
+    found = []
+    for threads in (2, 1):
+        limit_threads(threads)
+        found.append(judge(field, body, search(field, body)))
+    assert found[0].score[0] > SIGNIFICANT
+    assert np.array_equal(found[0].shift, found[1].shift)
+
+
+def test_the_chains_of_a_dimer_keep_their_names(reference, as_file, moved, tmp_path):
+    other = moved(reference)
+    offset = reference.cas.mean(0) - other.cas.mean(0) + [np.ptp(reference.cas[:, 0]) + 12, 0, 0]
+    other = other.replace(atoms=other.atoms + offset, chain=other.chain + 1)
+    dimer = reference.join("residues", other).replace(chain_protein=[0, 0])
+    model = as_file(moved(dimer, 1))
+    topmast.fit(simulate(tmp_path / "map.mrc", dimer), model.path, tmp_path / "out", threads=1)
+    fitted = read(tmp_path / "out" / "model.cif")
+    assert fitted.chain_names == ("A", "B")
+    assert np.linalg.norm(fitted.model.cas - dimer.cas, axis=1).max() < 0.7
+
+
+def test_the_command_keeps_ligands_and_numbering(example, reference, as_file, moved, tmp_path):
+    model = moved(reference)
+
+    def edit(structure):
+        for residue in structure[0][0]:
+            residue.seqid = gemmi.SeqId(residue.seqid.num + 300, " ")
+        structure[0].add_chain(gemmi.Chain("Z"))
+        for name, row in (("A", 10), ("Z", 30)):
+            atom, ion = gemmi.Atom(), gemmi.Residue()
+            atom.name, atom.element = "ZN", gemmi.Element("Zn")
+            atom.pos = gemmi.Position(*model.cas[row : row + 5].mean(axis=0))
+            ion.name, ion.seqid, ion.het_flag = "ZN", gemmi.SeqId(900, " "), "H"
+            ion.add_atom(atom)
+            structure[0][name].add_residue(ion)
+
+    file, out = as_file(model, edit), tmp_path / "out"
+    assert run_topmast("fit", example[0], file.path, "-o", out, "--threads", 1).returncode == 0
+    pose = json.loads((out / "result.json").read_text())["poses"][0]
+    ions = [reference.cas[row : row + 5].mean(axis=0) for row in (10, 30)]
+    for fitted in (read(out / "model.cif"), read(out / pose["file"])):
+        assert fitted.labels == import_model(file).labels
+        assert np.allclose(fitted.model.cas, reference.cas, atol=0.7)
+        assert KDTree(fitted.other_atoms).query(ions)[0].max() < 0.7
+    assert np.allclose(
+        model.cas @ np.transpose(pose["rotation"]) + pose["shift"], reference.cas, atol=0.7
+    )
+
+
+def test_a_model_that_is_not_there_is_said_to_be_doubtful(example, reference, as_file, tmp_path):
+    mirrored = as_file(reference.replace(atoms=-reference.atoms))
+    result = topmast.fit(example[0], mirrored.path, tmp_path / "out", threads=1)
+    assert result.poses[0].significance < SIGNIFICANT
+    assert any("stands out from chance" in notice for notice in result.notices)
+
+
+def test_a_file_that_is_no_model_is_refused(example, tmp_path):
+    with pytest.raises(topmast.InputError, match=r"sequence\.fasta"):
+        topmast.fit(*example, tmp_path)
+
+
+def test_fitting_needs_no_network(example, reference, as_file, tmp_path):
+    code = (
+        "import sys, topmast; topmast.fit(*sys.argv[1:], threads=1); print('torch' in sys.modules)"
+    )
+    command = [sys.executable, "-c", code, example[0], as_file(reference).path, tmp_path / "out"]
+    assert subprocess.run(command, capture_output=True, text=True).stdout == "False\n"
