@@ -2,5 +2,9 @@
 
 STAGES = {
     "refine": "topmast_refiner.refining:refine",
+    "mdff": "topmast_refiner.mdff:mdff",
+    "rosetta": "topmast_refiner.rosetta:rosetta",
     "assess": "topmast_refiner.assessment:assess",
+    "refine_file": "topmast_refiner.refining_file:refine_file",
+    "publish": "topmast_refiner.refining_file:publish",
 }

@@ -20,7 +20,7 @@ TILE = 96  # voxels along a side, at most: a tile stays in the processor's cache
 TILE_MARGIN = 1.0  # voxels that an atom may move or spread before the tiles are listed again
 BATCH = 25  # iterations between listings of neighbours
 TETHER = 0.7  # Å that a Cα may stray from where it was found before the pull on it levels off
-TETHER_WEIGHT = 1.0
+TETHER_WEIGHT = 2.0
 WIDTH_RANGE = misfit.WIDEST - NARROWEST
 
 
@@ -59,10 +59,22 @@ class Objective:
     """The whole energy, of (atoms, 4) variables: a position in Å, and the logit of a width."""
 
     def __init__(
-        self, target: Target, model: Model, anchors: np.ndarray, slack: float, run: Callable = map
+        self,
+        target: Target,
+        model: Model,
+        slack: float,
+        anchors: np.ndarray | None = None,
+        held: np.ndarray | None = None,
+        run: Callable = map,
     ) -> None:
         self.target, self.run = target, run
         self.restraints = Restraints(model, target.obstacles, slack)
+        still = np.ones(len(self.restraints.points), bool)  # obstacles have B factors, but stay put
+        still[: self.restraints.count] = (
+            held is not None and held[self.restraints.present.nonzero()[0]]
+        )
+        self.still = np.flatnonzero(still)
+        anchors = np.full_like(model.cas, np.nan) if anchors is None else anchors
         atoms, masses = target.atoms(model)
         blur = special.logit(np.clip((atoms[:, 3] - NARROWEST) / WIDTH_RANGE, 0.02, 0.98))
         self.start = np.column_stack([self.restraints.points, blur]).astype(np.float32)
@@ -98,16 +110,22 @@ class Objective:
         stretch = np.sqrt(1 + np.square(strayed).sum(axis=1, keepdims=True))
         energy += TETHER_WEIGHT * stretch.sum(dtype=float)
         gradient[self.cas, :3] += TETHER_WEIGHT / TETHER * strayed / stretch
-        gradient[self.restraints.count :, :3] = 0  # obstacles have B factors, but stay put
+        gradient[self.still, :3] = 0
         return energy, gradient
 
 
 def minimise(
-    target: Target, model: Model, anchors: np.ndarray, iterations: int, slack: float = 1.0
+    target: Target,
+    model: Model,
+    iterations: int,
+    slack: float = 1.0,
+    *,
+    anchors: np.ndarray | None = None,
+    held: np.ndarray | None = None,
 ) -> Model:
-    """`anchors` are (residues, 3) Å where each Cα was found, or NaN."""
+    """`anchors` are (residues, 3) Å where each Cα was found, or NaN; `held` residues stay put."""
     with ThreadPoolExecutor(thread_count()) as pool:  # one pool, for hundreds of short calls
-        objective = Objective(target, model, anchors, slack, pool.map)
+        objective = Objective(target, model, slack, anchors, held, pool.map)
         x, descent = objective.start, Descent(objective.start.size)
         for _ in range(iterations // BATCH):
             objective.find_neighbours(x)

@@ -21,7 +21,6 @@ HYDROGEN_BOND_SPANS = {(O, N): (2.8, 3.1), (C, N): (3.85, 4.3)}  # Å
 FOUR_BONDS_ALLOWANCE = 0.4  # Å nearer that atoms may come if only four bonds lie between them
 NEIGHBOURHOOD = 4.6  # Å: pairs that could touch before the list is made again
 OWN_SHAPE_REACH = 7.0  # Å between the atoms of a prediction that keep their distance
-LIGAND_BOND = 2.6  # Å: an obstacle that starts this near is bonded or coordinated
 
 
 def _limits(low: np.ndarray | float, high: np.ndarray | float, sigma: float, n: int) -> np.ndarray:
@@ -59,11 +58,8 @@ class Restraints:
         bonds, angles = stereo.terms(model, "bond"), stereo.terms(model, "angle")
         bridged = contacts.disulfides(model) * SLOTS
         bridges = self.index[bridged + stereo.SG]
-        linked = self._ligand_bonds()
-        self.bonds = np.concatenate([self.index[bonds.atoms], bridges, linked]).astype(np.int32)
-        lengths = np.concatenate(
-            [bonds.values, np.full(len(bridges), contacts.DISULFIDE), self._lengths(linked)]
-        )
+        self.bonds = np.concatenate([self.index[bonds.atoms], bridges]).astype(np.int32)
+        lengths = np.concatenate([bonds.values, np.full(len(bridges), contacts.DISULFIDE)])
         self._hold(self.bonds, lengths, lengths, BOND * slack)
         graph = sparse.csr_array((lengths, self.bonds.T), (len(self.points),) * 2)
         graph += graph.T
@@ -80,15 +76,6 @@ class Restraints:
         step = graph.astype(bool) + sparse.eye_array(len(self.points), dtype=bool, format="csr")
         three_bonds = step @ step @ step
         self._closeness = three_bonds.astype(np.int8) + (three_bonds @ step).astype(np.int8)
-
-    def _ligand_bonds(self) -> np.ndarray:
-        """(bonds, 2) an atom and an obstacle that the input joins: a sugar, a metal, a cofactor."""
-        distances, nearest = KDTree(self.points[self.count :]).query(
-            self.points[: self.count], distance_upper_bound=LIGAND_BOND
-        )
-        bound = (distances > 1.2) & (distances < LIGAND_BOND)
-        atoms = np.flatnonzero(bound & (self.kinds[: self.count] != contacts.CARBON))
-        return np.stack([atoms, self.count + nearest[atoms]], axis=1)
 
     def _hold_secondary_structure(self, model: Model) -> None:
         bonded = contacts.hydrogen_bonds(model) * SLOTS

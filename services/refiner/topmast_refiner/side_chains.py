@@ -19,8 +19,8 @@ from topmast_refiner.target import MASSES, Target
 
 SHORTLIST = 24  # conformers of a residue that are tried against its neighbours
 SWEEPS = 4
-DENSITY_WEIGHT = 0.7
-OCCUPANCIES = (0.3, 1.1)  # a side chain's density may be this much of a well-ordered one's
+DENSITY_WEIGHT = 1.2
+OCCUPANCIES = (0.1, 0.9)  # a side chain's density may be this much of a well-ordered one's
 GIVE = 0.3  # Å of overlap that refinement will take up
 CLASH_WEIGHT, WORST_CLASH = 3.0, 5.0  # per Å², and for any one pair of atoms
 DISULFIDE_GAIN = 4.0
@@ -33,8 +33,12 @@ def pack_side_chains(
     obstacles: Obstacles,
     target: Target | None = None,
     rng: np.random.Generator | None = None,
+    held: np.ndarray | None = None,
 ) -> Model:
-    """The model with every side chain. `rng` draws them by their odds, not the likeliest."""
+    """The model with every side chain.
+
+    `rng` draws them by their odds, not the likeliest. `held` residues keep what they have.
+    """
     side = np.arange(SLOTS) >= CB
     density = target.unexplained(model, np.tile(side, (len(model.codes), 1))) if target else None
     library, bins = tables(), tables()["conformer_energy"].shape[1]
@@ -69,6 +73,9 @@ def pack_side_chains(
     map_in_threads(shortlist, [r[k : k + CHUNK] for r in by_code for k in range(0, len(r), CHUNK)])
     if rng:
         costs -= rng.gumbel(size=costs.shape)
+    if held is not None:
+        own = model.atoms[held, None, CB:]
+        options[held] = np.where(np.isnan(own), options[held, :1], own)
     return model.replace(atoms=_pack(model, obstacles, options, costs))
 
 

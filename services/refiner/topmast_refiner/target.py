@@ -11,22 +11,29 @@ from scipy import ndimage
 
 from topmast_core.density import DensityMap
 from topmast_core.model import Model
-from topmast_core.model_density import B_PER_VARIANCE, Shells, around, present_atoms, soft_mask
+from topmast_core.model_density import (
+    B_PER_VARIANCE,
+    Shells,
+    around,
+    estimate_resolution,
+    present_atoms,
+    soft_mask,
+)
 from topmast_core.stereochemistry import ELEMENTS
 from topmast_refiner import misfit
 from topmast_refiner.obstacles import Obstacles
 
-VOXELS_PER_RESOLUTION = 3
+RESOLUTIONS = (1.8, 6.0)  # Å; nothing is gained by working finer or coarser
+VOXELS_PER_RESOLUTION = 3.7
 NARROWEST, SHARP = 0.6, 0.8  # voxels: the least width of an atom, and that of a well-ordered one
 SHARP_SHARE = 0.25  # of the atoms are at least that sharp
 # Å. Coarser detail is taken from the model, since solvent, lipid and unbuilt neighbours rule it.
-SOLVENT_RESOLUTION = 12.0
+SOLVENT_RESOLUTION = 15.0
 TRUSTED_FSC = (0.1, 0.5)  # a shell's weight rises from 0 to 1 between these
-MAP_WEIGHT = 0.1  # for a voxel that misses by the usual amount; its neighbours repeat its error
-FILL = 0.0
+MAP_WEIGHT = 0.08  # for a voxel that misses by the usual amount; its neighbours repeat its error
 OBSTACLE_MASS = 1.0
 # (21, 14) how strongly each atom scatters electrons, relative to carbon.
-MASSES = np.select([ELEMENTS == e for e in "CNOS"], [1.0, 0.9, 0.75, 1.8]).astype(np.float32)
+MASSES = np.select([e == ELEMENTS for e in "CNOS"], [1.0, 0.9, 0.75, 1.8]).astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -79,6 +86,10 @@ class Target:
         )
 
 
+def working_resolution(density: DensityMap, model: Model, stated: float | None) -> float:
+    return float(np.clip(stated or estimate_resolution(density, model), *RESOLUTIONS))
+
+
 def make_target(
     density: DensityMap, model: Model, obstacles: Obstacles, resolution: float
 ) -> tuple[Target, Model]:
@@ -100,8 +111,7 @@ def make_target(
     coarse = np.exp(-((shells.frequencies * SOLVENT_RESOLUTION) ** 2))
     values = shells.invert(
         shells.transform(grid.values) * shells.spread(scale * trust * (1 - coarse))
-        + shells.transform(calculated)
-        * shells.spread(coarse + FILL * (1 - coarse) * (1 - trust * fsc))
+        + shells.transform(calculated) * shells.spread(coarse)
     )
     variance = (mask * np.square(values - calculated)).sum(dtype=float) / max(mask.sum(), 1)
     return Target(grid.replace(values=values), MAP_WEIGHT / (variance + 1e-9), obstacles), model

@@ -1,0 +1,184 @@
+"""`topmast refine`: anyone's model, refined in place in its own file's terms."""
+
+from typing import Any
+
+import gemmi
+import numpy as np
+from scipy.spatial import KDTree
+
+from topmast_core.amino_acids import ATOM_NAMES, CB, NAMES
+from topmast_core.density import DensityMap
+from topmast_core.errors import InputError
+from topmast_core.geometry import superpose
+from topmast_core.imported_model import LONGEST_STEP, ImportedModel, is_amino_acid
+from topmast_core.model import Model
+from topmast_core.model_density import map_model_correlation
+from topmast_core.model_io import to_structure
+from topmast_core.record import Record
+from topmast_core.refinement_result import ModelQuality, RefineResult
+from topmast_core.source_file import OutputFile, OutputFiles
+from topmast_core.stage import give_notice, report_progress
+from topmast_core.stereochemistry import summarise_geometry
+from topmast_refiner.b_factors import on_map_scale
+from topmast_refiner.backbone import build_backbone
+from topmast_refiner.minimisation import minimise
+from topmast_refiner.obstacles import Obstacles
+from topmast_refiner.refining import ROUNDS, obstacles_near, split_by_chain
+from topmast_refiner.side_chains import pack_side_chains
+from topmast_refiner.target import RESOLUTIONS, make_target, working_resolution
+
+# A docked model may have further to go than a traced one.
+APPROACH = ((75, 3.0), (75, 3.0))
+BOND_TOLERANCE = 0.4  # Å over two covalent radii
+LEAST_CORRELATION = 0.15  # at low resolution, of a model that lies in its map
+
+
+class RefinedFile(Record):
+    mmcif: OutputFile
+    resolution: float
+    held: int
+    before: ModelQuality
+    after: ModelQuality
+
+
+def refine_file(
+    density: DensityMap, imported: ImportedModel, *, resolution: float | None = None
+) -> RefinedFile:
+    """No residue is added, dropped or renamed, and all that is not protein stays where it is."""
+    structure, start = _single_conformer(imported), _broken_at_tears(imported.model)
+    residues = [r for chain in structure[0] for r in chain if _is_refined(r)]
+    held, others = _held_and_others(structure, residues, start)
+    model = _holding(pack_side_chains(build_backbone(start), Obstacles(atoms=others)), start, held)
+    if map_model_correlation(density, model, RESOLUTIONS[1]) < LEAST_CORRELATION:
+        raise InputError(f"{imported.name} does not lie in the map; place it with topmast fit.")
+    if held.any():
+        give_notice(f"{held.sum()} residues are modified or bound to a ligand, and were not moved.")
+
+    atoms, b_factors, resolutions = model.atoms.copy(), model.b_factors.copy(), []
+    parts = split_by_chain(model, np.arange(len(held)))
+    for done, rows in enumerate(parts, 1):
+        piece, rest = model.select("residues", rows), np.delete(atoms, rows, axis=0)
+        near = obstacles_near(piece, np.concatenate([others, rest[~np.isnan(rest[..., 0])]]))
+        piece, reached = _refine_piece(density, piece, near, held[rows], resolution)
+        atoms[rows], b_factors[rows] = piece.atoms, piece.b_factors
+        resolutions.append(reached)
+        report_progress(done / len(parts))
+    model = model.replace(atoms=atoms, b_factors=b_factors)
+    refined = [residue for chain in to_structure(model)[0] for residue in chain]
+    for residue, new, stays in zip(residues, refined, held, strict=True):
+        _rewrite(residue, new, stays)
+
+    resolution = round(float(np.median(resolutions)), 2)
+    return RefinedFile(
+        mmcif=OutputFile.of_text("model.cif", structure.make_mmcif_document().as_string()),
+        resolution=resolution,
+        held=held.sum(),
+        before=_quality(density, start, resolution),
+        after=_quality(density, model, resolution),
+    )
+
+
+def publish(refined: RefinedFile, *, provenance: dict[str, Any]) -> OutputFiles:
+    figures = refined.model_dump(exclude={"mmcif"})
+    result = RefineResult(**provenance, **figures, files=[refined.mmcif.name])
+    return OutputFiles(files=(refined.mmcif, result.as_file()))
+
+
+def _quality(density: DensityMap, model: Model, resolution: float) -> ModelQuality:
+    correlation = round(map_model_correlation(density, model, resolution), 3)
+    return ModelQuality(correlation=correlation, **summarise_geometry(model).model_dump())
+
+
+def _is_refined(residue: gemmi.Residue) -> bool:
+    return is_amino_acid(residue) and residue.entity_type == gemmi.EntityType.Polymer
+
+
+def _single_conformer(imported: ImportedModel) -> gemmi.Structure:
+    structure = imported.structure()
+    count = structure[0].count_atom_sites()
+    structure.remove_alternative_conformations()
+    structure.remove_hydrogens()
+    if structure[0].count_atom_sites() < count:
+        give_notice("Hydrogens and alternative conformations are left out of the refined model.")
+    return structure
+
+
+def _broken_at_tears(model: Model) -> Model:
+    """Renumbered so that residues which the file left apart are not pulled together."""
+    apart = np.linalg.norm(np.diff(model.cas, axis=0), axis=1) > LONGEST_STEP + 1
+    return model.replace(number=model.number + np.cumsum(np.append(False, apart)))
+
+
+def _held_and_others(
+    structure: gemmi.Structure, residues: list[gemmi.Residue], model: Model
+) -> tuple[np.ndarray, np.ndarray]:
+    """(residues,) those that must not move, and (n, 3) Å all the atoms that are not the model's.
+
+    There are no restraints for modified residues, or for bonds to ligands and metals.
+    """
+    held = np.array([residue.name not in NAMES for residue in residues])
+    others = [
+        (atom, _may_bind(residue))
+        for chain in structure[0]
+        for residue in chain
+        if not _is_refined(residue)
+        for atom in residue
+    ]
+    for row in np.flatnonzero(held):
+        names = ATOM_NAMES[model.codes[row]]
+        others += [(atom, False) for atom in residues[row] if atom.name not in (*names, "SE")]
+    points = np.reshape([atom.pos.tolist() for atom, _ in others], (-1, 3))
+    rows, slots = np.nonzero(~np.isnan(model.atoms[..., 0]))
+    near = KDTree(model.atoms[rows, slots]).sparse_distance_matrix(
+        KDTree(points), 3.2, output_type="ndarray"
+    )
+    for own, other, length in near:
+        element = gemmi.Element(ATOM_NAMES[model.codes[rows[own]]][slots[own]][0])
+        atom, may_bind = others[other]
+        bonded = length < element.covalent_r + atom.element.covalent_r + BOND_TOLERANCE
+        held[rows[own]] |= bonded and may_bind
+    return held & ~np.isnan(model.atoms[:, :CB]).any(axis=(1, 2)), points
+
+
+def _may_bind(residue: gemmi.Residue) -> bool:
+    """Touching water or a nucleic acid is a clash, not a bond."""
+    return not (residue.is_water() or gemmi.find_tabulated_residue(residue.name).is_nucleic_acid())
+
+
+def _holding(model: Model, start: Model, held: np.ndarray) -> Model:
+    return model.replace(atoms=np.where(held[:, None, None], start.atoms, model.atoms))
+
+
+def _refine_piece(
+    density: DensityMap, start: Model, obstacles: Obstacles, held: np.ndarray, stated: float | None
+) -> tuple[Model, float]:
+    model = start.replace(b_factors=np.zeros_like(start.b_factors))  # they may be pLDDT
+    for done, (iterations, slack) in enumerate(APPROACH + ROUNDS):
+        resolution = working_resolution(density, model, stated)  # it sharpens as the fit improves
+        target, model = make_target(density, model, obstacles, resolution)
+        if done >= len(APPROACH):
+            model = _holding(build_backbone(model, target), start, held)
+            model = _holding(pack_side_chains(model, obstacles, target, held=held), start, held)
+        model = minimise(target, model, iterations, slack, held=held)
+    return on_map_scale(density, model, resolution), resolution
+
+
+def _rewrite(residue: gemmi.Residue, refined: gemmi.Residue, held: bool) -> None:
+    """Give a residue of the file its refined atoms, or if it was held their B factors."""
+    if held:
+        for atom in residue:
+            atom.b_iso = refined[atom.name if atom.name in refined else "CA"][0].b_iso
+        return
+    if all(name in residue for name in ("CA", "C", "O", "OXT")):
+        old, new = (
+            np.array([own[name][0].pos.tolist() for name in ("CA", "C", "O")])
+            for own in (residue, refined)
+        )
+        rotation, shift = superpose(old, new)
+        last = refined["O"][0].clone()
+        last.name = "OXT"
+        last.pos = gemmi.Position(*(residue["OXT"][0].pos.tolist() @ rotation + shift))
+        refined.add_atom(last)
+    del residue[:]
+    for atom in refined:
+        residue.add_atom(atom)
