@@ -50,7 +50,7 @@ def decode(data: bytes, max_bytes: int = MAX_BYTES) -> Record:
         if header_bytes > min(MAX_HEADER_BYTES, max_bytes):
             raise ValueError("its header is too long")
         header = json.loads(stream.read(header_bytes))
-        arrays = _read_arrays(io.BufferedReader(stream), header["arrays"], max_bytes)  # type: ignore[type-var]
+        arrays = _read_arrays(io.BufferedReader(stream), header["arrays"], max_bytes)
         record = _rebuild(header["tree"], arrays)
         if not isinstance(record, Record):
             raise ValueError("it holds no record")

@@ -20,11 +20,11 @@ class Listening(BaseSettings):
     model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, frozen=True)
 
     host: str = "127.0.0.1"
-    port: int = Field(GATEWAY_PORT, ge=1, le=65535)
-    metrics_port: int = Field(GATEWAY_PORT + 1, ge=1, le=65535)
+    port: int = Field(default=GATEWAY_PORT, ge=1, le=65535)
+    metrics_port: int = Field(default=GATEWAY_PORT + 1, ge=1, le=65535)
     tls_cert: FilePath | None = None
     tls_key: FilePath | None = None
-    threads: int | None = Field(None, ge=1)
+    threads: int | None = Field(default=None, ge=1)
 
     @model_validator(mode="after")
     def _listens_safely(self) -> Self:
@@ -42,7 +42,7 @@ class BusConfig(Listening):
     nats_url: str = "nats://127.0.0.1:4222"  # or several, with commas between
     nats_user: str
     nats_password: str = Field(repr=False)
-    nats_replicas: int = Field(1, ge=1, le=5)
+    nats_replicas: int = Field(default=1, ge=1, le=5)
 
     @model_validator(mode="after")
     def _reaches_nats_safely(self) -> Self:
@@ -56,21 +56,23 @@ class Config(BusConfig):
     minio_user: str
     minio_password: str = Field(repr=False)
     minio_bucket: str = "topmast"
-    metrics_token: str | None = Field(None, repr=False)
+    metrics_token: str | None = Field(default=None, repr=False)
 
     max_upload: ByteSize = ByteSize(8 << 30)
     max_decompressed: ByteSize = ByteSize(8 << 30)
-    max_queued_jobs: int = Field(100, ge=1, le=10_000)  # unfinished, for each token
+    max_queued_jobs: int = Field(default=100, ge=1, le=10_000)  # unfinished, for each token
 
-    attempts: int = Field(6, ge=1)
-    retry_seconds: float = Field(5, ge=0)  # before the second attempt; it doubles each time
-    ack_seconds: float = Field(30, ge=2)  # of silence, after which a worker is taken for dead
-    task_hours: float = Field(12, gt=0)
-    drain_seconds: float = Field(300, ge=0)
+    attempts: int = Field(default=6, ge=1)
+    retry_seconds: float = Field(default=5, ge=0)  # before the second attempt; it doubles each time
+    ack_seconds: float = Field(
+        default=30, ge=2
+    )  # of silence, after which a worker is taken for dead
+    task_hours: float = Field(default=12, gt=0)
+    drain_seconds: float = Field(default=300, ge=0)
 
-    cache_hours: float = Field(24, ge=0, le=MAX_CACHE_HOURS)
-    retention_days: float | None = Field(None, gt=0)
-    sweep_seconds: float = Field(60, gt=0)
+    cache_hours: float = Field(default=24, ge=0, le=MAX_CACHE_HOURS)
+    retention_days: float | None = Field(default=None, gt=0)
+    sweep_seconds: float = Field(default=60, gt=0)
 
     @model_validator(mode="after")
     def _serves_safely(self) -> Self:

@@ -88,7 +88,7 @@ class ObjectStore:
     def put_stream(self, folder: str, stream: BinaryIO) -> str:
         """Store all of a seekable stream, and return its checksum."""
         stream.seek(0)
-        sha256 = hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[arg-type]
+        sha256 = hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[call-overload]
         size = stream.seek(0, io.SEEK_END)
         stream.seek(0)
         self._client.put_object(self._bucket, folder + sha256, stream, size, part_size=PART_BYTES)

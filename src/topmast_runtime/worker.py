@@ -59,6 +59,7 @@ class Worker:
             await asyncio.wait([working, watching])
             TASKS.labels(work.call.stage, outcome).inc()
             log.info("task %s", outcome, extra={"stage": work.call.stage, "attempt": attempt})
+        await self.runner.greeting()  # if the child was killed, warm another before taking work
 
     async def give_up(self, work: Assignment, reason: str) -> None:
         failure = Failure(message=f"The task {work.task} ({work.call.stage}) {reason}.")

@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import shutil
+import subprocess
 import tempfile
 import time
 from contextlib import contextmanager
@@ -17,7 +18,6 @@ from topmast_api.client import ServiceError
 from topmast_api.v1.events_pb2 import EventKind
 
 from topmast_runtime.bus import Bus
-from topmast_runtime.config import Config
 from topmast_runtime.object_store import ObjectStore
 
 CHEAP = {"effort": "fast", "refiner": "none"}
@@ -29,6 +29,20 @@ MAX_QUEUED_JOBS, ATTEMPTS = 4, 3
 def need(*programs):
     if missing := [program for program in programs if not shutil.which(program)]:
         pytest.skip(f"{', '.join(missing)} is not installed; .ci/install-tools does that")
+
+
+def run(*command, stdin=None, check=True, **options):
+    done = subprocess.run(
+        list(map(str, command)), input=stdin and json.dumps(stdin), capture_output=True, text=True,
+        **options,
+    )  # fmt: skip
+    assert not (check and done.returncode), done.stdout[-3000:] + done.stderr[-3000:]
+    return done
+
+
+def tls_settings(secrets):
+    files = {"TLS_CERT": "tls.crt", "TLS_KEY": "tls.key", "CA": "ca.crt"}
+    return {f"TOPMAST_{name}": str(secrets / "tls" / file) for name, file in files.items()}
 
 
 def stack_settings(folder):
@@ -99,13 +113,12 @@ def metric(stack, member, name, **labels):
 
 
 def store_of(stack):
-    settings = {name.removeprefix("TOPMAST_").lower(): v for name, v in stack.operator.items()}
-    return ObjectStore(Config(**settings))
+    return ObjectStore(stack.config())
 
 
 def on_bus(stack, action):
     async def act():
-        bus = await Bus.connect(stack.bus_config())
+        bus = await Bus.connect(stack.config())
         try:
             return await action(bus)
         finally:

@@ -31,6 +31,10 @@ def busy(stack):
     return sum(metric(stack, toy, "topmast_worker_busy") for toy in TOYS)
 
 
+def queued(stack):
+    return metric(stack, "gateway", "topmast_queue_depth", service="toy")
+
+
 def retries(client, job):
     return [kind_of(event) for event in client.watch(job.id)].count("retrying")
 
@@ -71,14 +75,15 @@ def test_a_task_may_outlast_the_acknowledgement_time(client):
 
 
 def test_a_sweep_fans_out_and_cancelling_frees_its_workers(stack, client):
+    eventually(lambda: not queued(stack))
     job = submit_toy(client, naps=10, seconds=600)
     eventually(lambda: busy(stack) == 2)
-    eventually(lambda: metric(stack, "gateway", "topmast_queue_depth", service="toy") == 10)
+    eventually(lambda: queued(stack) == 10)
     children = [psutil.Process(stack.members[toy].process.pid).children()[0] for toy in TOYS]
     client.cancel(job.id)
     eventually(lambda: not any(child.is_running() for child in children))
     assert client.wait(submit_toy(client).id).state == JOB_STATE_SUCCEEDED
-    assert metric(stack, "gateway", "topmast_queue_depth", service="toy") <= 1
+    eventually(lambda: not queued(stack))
 
 
 def test_a_long_job_does_not_starve_a_short_one(client):
@@ -90,7 +95,8 @@ def test_a_long_job_does_not_starve_a_short_one(client):
 
 
 def test_sigterm_lets_the_running_task_finish(stack, client):
-    job = submit_toy(client, naps=2, seconds=3)
+    eventually(lambda: not queued(stack))
+    job = submit_toy(client, naps=2, seconds=5)
     eventually(lambda: busy(stack) == 2)
     pid = stack.members["toy"].process.pid
     stack.stop(["toy"])
@@ -128,7 +134,7 @@ def test_tasks_lost_from_a_queue_are_queued_again(stack, client):
         stack.members[toy].process.send_signal(signal.SIGSTOP)
     try:
         job = submit_toy(client)
-        eventually(lambda: metric(stack, "gateway", "topmast_queue_depth", service="toy"))
+        eventually(lambda: queued(stack))
         on_bus(stack, lambda bus: bus.jetstream.purge_stream("topmast-queue-toy"))
     finally:
         stack.stop(TOYS, signal.SIGKILL)

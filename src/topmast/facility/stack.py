@@ -1,7 +1,9 @@
 """NATS, MinIO and every service, as processes on this machine's loopback."""
 
 import fcntl
+import itertools
 import os
+import random
 import secrets
 import shutil
 import signal
@@ -20,12 +22,13 @@ import urllib3
 from topmast.facility.administration import with_tokens
 from topmast_core.errors import InputError, TopmastError
 from topmast_runtime.catalogue import services
-from topmast_runtime.config import BusConfig
+from topmast_runtime.config import PREFIX, Config
 from topmast_runtime.tokens import Tokens
 
 LOOPBACK = "127.0.0.1"
 OWNER = "local"
 START_SECONDS = 300
+_PORTS = itertools.cycle(random.SystemRandom().sample(range(20_000, 30_000), 10_000))
 INSTALL = {
     "nats-server": "apt install nats-server, or brew install nats-server",
     "minio": "conda install -c conda-forge minio-server",
@@ -70,7 +73,6 @@ class Stack:
         self.folder = folder.absolute()
         self.members: dict[str, Member] = {}
         self.token = ""
-        self._ports: set[int] = set()
         try:
             self.folder.mkdir(0o700, parents=True, exist_ok=True)
             (self.folder / "logs").mkdir(exist_ok=True)
@@ -86,7 +88,7 @@ class Stack:
 
     def _add_servers(self) -> dict[str, str]:
         """Returns how to reach them. Passwords are new at every start, and never arguments."""
-        nats_port, minio_port = self._free_port(), self._free_port()
+        nats_port, minio_port = free_port(), free_port()
         operator = {
             "TOPMAST_NATS_URL": f"nats://{LOOPBACK}:{nats_port}",
             "TOPMAST_NATS_USER": "topmast",
@@ -117,21 +119,13 @@ class Stack:
         )
         return operator
 
-    def _free_port(self) -> int:
-        """From below the range that the system hands to clients, which could take it first."""
-        while True:
-            port = 20_000 + secrets.randbelow(10_000)
-            if port not in self._ports and _is_free(port):
-                self._ports.add(port)
-                return port
-
     def add(self, service: str, port: int | None = None, **settings: str) -> str:
         """Plan one more process of a service, and return its name: "tracer", "tracer-2"..."""
         if port and not _is_free(port):
             raise InputError(f"Port {port} is in use; choose another with --port.")
         names = (f"{service}-{n}" if n > 1 else service for n in range(1, len(self.members) + 2))
         name = next(name for name in names if name not in self.members)
-        port, http_port = port or self._free_port(), self._free_port()
+        port, http_port = port or free_port(), free_port()
         ports = {"TOPMAST_PORT": str(port), "TOPMAST_METRICS_PORT": str(http_port)}
         self.members[name] = Member(
             [sys.executable, "-m", "topmast", "serve", service],
@@ -190,14 +184,12 @@ class Stack:
             valid = await tokens.owner_of(earlier) == owner
             return earlier if valid else await tokens.issue(owner, replace=True)
 
-        return with_tokens(issue, self.bus_config())
+        return with_tokens(issue, self.config())
 
-    def bus_config(self) -> BusConfig:
-        return BusConfig(
-            nats_url=self.operator["TOPMAST_NATS_URL"],
-            nats_user=self.operator["TOPMAST_NATS_USER"],
-            nats_password=self.operator["TOPMAST_NATS_PASSWORD"],
-        )
+    def config(self) -> Config:
+        """For reaching this stack's NATS and MinIO from the present process."""
+        fields = {name.removeprefix(PREFIX).lower(): text for name, text in self.operator.items()}
+        return Config.model_validate(fields | {"host": LOOPBACK})
 
     def __enter__(self) -> Self:
         try:
@@ -224,3 +216,8 @@ def _is_free(port: int) -> bool:
     with suppress(OSError), socket.create_server((LOOPBACK, port)):
         return True
     return False
+
+
+def free_port() -> int:
+    """From below the range that the system hands to clients, which could take it first."""
+    return next(port for port in _PORTS if _is_free(port))

@@ -28,7 +28,7 @@ print("%d.%d" % sys.version_info[:2])"""
 
 class TritonConfig(Listening):
     triton_env: DirectoryPath  # a virtual environment with deploy/triton-requirements.txt
-    triton_token: str | None = Field(None, repr=False, pattern=r"^[\w-]+$")
+    triton_token: str | None = Field(default=None, repr=False, pattern=r"^[\w-]+$")
 
     @model_validator(mode="after")
     def _has_token(self) -> Self:
@@ -72,13 +72,15 @@ def serve_triton() -> None:
         name: os.pathsep.join(map(str, filter(None, [*folders, os.environ.get(name)])))
         for name, folders in search.items()
     }
-    with tempfile.TemporaryDirectory(prefix="topmast-triton-") as repository:
-        stub = home / "python_backend_stubs" / version / "triton_python_backend_stub"
-        for model in write_repository(Path(repository), weights_folder()):
-            shutil.copy(stub, model)  # Triton looks here first, so the wheel may be read-only
+    with tempfile.TemporaryDirectory(prefix="topmast-triton-") as scratch:
+        repository, backend = Path(scratch, "models"), Path(scratch, "backends", "python")
+        write_repository(repository, weights_folder())
+        # The backend needs the stub for this Python beside it, and the wheel may be read-only.
+        shutil.copytree(home / "backends" / "python", backend)
+        shutil.copy(home / "python_backend_stubs" / version / "triton_python_backend_stub", backend)
         command = [
             str(home / "bin" / "tritonserver"), f"--model-repository={repository}",
-            f"--backend-directory={home / 'backends'}", *_arguments(config),
+            f"--backend-directory={backend.parent}", *_arguments(config),
         ]  # fmt: skip
         with subprocess.Popen(command, env=environment) as server:
             for number in (signal.SIGTERM, signal.SIGINT):
