@@ -1,86 +1,74 @@
-"""The DeepMainmast protocol: which stages follow which, and what fans out."""
+"""The DeepMainmast protocol: which steps follow which, and what fans out."""
 
-from itertools import product
-
+from topmast_core.settings import Hand
+from topmast_orchestrator import tracing
+from topmast_orchestrator.assembly import assemble
 from topmast_orchestrator.known import Known, load_map
 from topmast_orchestrator.machine import Plan
 from topmast_orchestrator.predictions import predicted_pools
 from topmast_orchestrator.refinement import refine_backbone
-from topmast_orchestrator.sweep import Sweep, sweep_for
+from topmast_orchestrator.sweep import sweep_for
 
-WALK_NOISE = 0.5  # log odds, for each candidate residue
+MENDED_FROM = 0.1  # the share of doubtful residues that earns a model a second round
+LEAST_GAIN = 3.0  # log odds by which a backbone must beat the one before it to be refined
 
 
 def build(plan: Plan) -> str:
-    settings = plan.job.settings
-    sequences = plan.run("load_sequences", "tracer.load_sequences", "sequences")
-    density = load_map(plan)
-    sweep = sweep_for(settings.effort, plan.facts(sequences)["proteins"] > 1)
-    known = Known(density, plan.run("prepare", "detector.prepare", density), sequences)
+    known, survey, extras = _prepare(plan)
+    several = plan.facts(known.sequences)["proteins"] > 1
+    sweep = sweep_for(plan.job.settings.effort, several, plan.facts(survey)["resolution"])
 
-    graph = _detect(plan, known, sweep)
-    walks, threadings = _trace(plan, known, graph, sweep)
-    traced = [*walks, *threadings]
-    backbones = {"traced": assemble(plan, known, "traced", traced)}
-    pools = predicted_pools(plan, known, traced, backbones["traced"])
+    detection, graph = tracing.detect(plan, known, sweep)
+    copies = tracing.count_copies(plan, known, graph)
+    threadings = tracing.route_and_thread(plan, known, graph, copies, sweep)
+    traced = [*tracing.walk(plan, known, graph, copies, range(sweep.walks)), *threadings]
+    first = assemble(plan, known, "traced", traced, copies)
+    voxel_size = plan.run("check_voxel_size", "scorer.check_voxel_size", known.density, first)
+
+    pools = {"traced": traced} | predicted_pools(plan, known, traced, first)
     if sweep.model_for_each:
         pools |= {threading: [threading] for threading in threadings}
-    backbones |= {label: assemble(plan, known, label, pool) for label, pool in pools.items()}
-    scored = [
-        _score(plan, known, label, model)
-        for origin, backbone in backbones.items()
-        if plan.facts(backbone)["residues"]
-        for label, model in refine_backbone(plan, known, origin, backbone).items()
-    ]
-    return plan.run("publish", "scorer.publish", scored, provenance=plan.provenance())
-
-
-def _detect(plan: Plan, known: Known, sweep: Sweep) -> str:
-    """Step 1, and the dense points of step 2: a graph of candidate residues."""
-    detection = plan.run("detect", "detector.detect", known.prepared)
-    seeds = plan.run("dense_points", "tracer.dense_points", detection)
-    residues = plan.run(
-        "find_residues", "detector.find_residues", known.prepared, seeds, rounds=sweep.growth_rounds
-    )
-    return plan.run("link", "tracer.link", detection, residues)
-
-
-def _trace(plan: Plan, known: Known, graph: str, sweep: Sweep) -> tuple[list[str], list[str]]:
-    """Steps 2 and 3: the libraries from walking, and those from routing and threading."""
-    walks = [
-        plan.run(
-            f"walk/{n}", "tracer.walk", graph, known.sequences,
-            noise=WALK_NOISE if n else 0.0, seed=sweep.walks * plan.job.settings.seed + n,
-        )
-        for n in range(sweep.walks)
-    ]  # fmt: skip
-    threadings = []
-    for threshold, vehicles, repeats in product(sweep.thresholds, sweep.vehicles, sweep.repeats):
-        name = f"{threshold}/{vehicles}"
-        routes = plan.run(
-            f"route/{name}", "tracer.route", graph, threshold=threshold, vehicles=vehicles
-        )
-        threadings.append(
-            plan.run(
-                f"thread/{name}/{repeats}", "tracer.thread", graph, routes, known.sequences,
-                repeats=repeats,
-            )
-        )  # fmt: skip
-    return walks, threadings
-
-
-def assemble(plan: Plan, known: Known, label: str, libraries: list[str]) -> str:
-    """Steps 5, 7 and 8: a backbone model from a pool of libraries."""
-    copies = list(plan.job.settings.copies or ()) or None
-    pieces = plan.run(
-        f"assemble/{label}", "assembler.assemble", known.sequences, libraries, copies=copies
-    )
+    backbones = {label: assemble(plan, known, label, pool, copies) for label, pool in pools.items()}
+    scored = {}
+    for label, backbone in backbones.items():
+        scored |= _finish(plan, known, graph, label, backbone)
+    if not scored:
+        return plan.run("publish", "scorer.nothing_built")
     return plan.run(
-        f"chains/{label}", "assembler.assign_chains", known.sequences, pieces, copies=copies
-    )
+        "publish", "scorer.publish", known.density, survey, voxel_size, list(scored.values()),
+        known.kept, extras, provenance=plan.provenance(),
+    )  # fmt: skip
 
 
-def _score(plan: Plan, known: Known, label: str, model: str) -> str:
-    """Step 10."""
-    readings = plan.run(f"read/{label}", "detector.read_model", known.prepared, model)
-    return plan.run(f"score/{label}", "scorer.score", known.prepared, model, readings, label=label)
+def _prepare(plan: Plan) -> tuple[Known, str, list[str]]:
+    """The inputs as the stages need them, in the right hand; the survey; and files to deliver."""
+    settings = plan.job.settings
+    sequences = plan.run("load_sequences", "tracer.load_sequences", "sequences")
+    keeps = "keep" in plan.job.inputs
+    kept = [plan.run("load_kept", "scorer.import_model", "keep")] if keeps else []
+    density = load_map(plan)
+    plan.provenance()  # every input is accepted before the networks load
+    prepared = plan.run("prepare", "detector.prepare", density)
+    hand = Hand.KEEP if keeps else settings.hand  # a kept model is in the map as it was given
+    survey = plan.run("survey", "detector.survey", prepared, hand=hand)
+    if not plan.facts(survey)["flipped"]:
+        return Known(density, prepared, sequences, kept), survey, []
+    density = load_map(plan, flip=True)
+    prepared = plan.run("prepare/flipped", "detector.prepare", density)
+    file = plan.run("flipped_map", "detector.flipped_map", "map", voxel_size=settings.voxel_size)
+    return Known(density, prepared, sequences, kept), survey, [file]
+
+
+def _finish(plan: Plan, known: Known, graph: str, label: str, backbone: str) -> dict[str, str]:
+    """Steps 9 and 10: the scored all-atom models of one backbone, by label."""
+    whole = plan.run(f"unsequenced/{label}", "tracer.add_unsequenced", graph, backbone, guess=False)
+    if not plan.facts(whole)["residues"]:
+        return {}
+    scored = {}
+    for name, model in refine_backbone(plan, known, label, whole).items():
+        readings = plan.run(f"read/{name}", "detector.read_model", known.prepared, model)
+        symmetry = plan.run(f"symmetry/{name}", "assembler.find_symmetry", model)
+        scored[name] = plan.run(
+            f"score/{name}", "scorer.score", known.prepared, model, readings, symmetry, label=name
+        )
+    return scored

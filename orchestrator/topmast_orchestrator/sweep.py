@@ -4,22 +4,26 @@ from dataclasses import dataclass
 
 from topmast_core.settings import Effort
 
+HARD_FROM = 3.8  # Å; on sharper maps, further walks only find the first one again
+
 
 @dataclass(frozen=True)
 class Sweep:
     growth_rounds: int
-    walks: int  # the first is exact; the others are shaken
-    thresholds: tuple[float, ...]  # Θ
-    vehicles: tuple[int, ...]  # M
-    repeats: tuple[int, ...]  # Ψ
-    model_for_each: bool = False  # combination of the three, besides the one from all of them
+    walks: int
+    thresholds: tuple[float, ...] = ()  # Θ
+    vehicles: tuple[int, ...] = ()  # M
+    repeats: tuple[int, ...] = ()  # Ψ
+    mends: bool = False  # a doubtful model is read again after refinement, and rebuilt
+    model_for_each: bool = False  # combination of Θ, M and Ψ, besides the one from all of them
 
 
-def sweep_for(effort: Effort, several_proteins: bool) -> Sweep:
+def sweep_for(effort: Effort, several_proteins: bool, resolution: float) -> Sweep:
     if effort is Effort.FAST:
-        return Sweep(3, 1, (), (), ())
+        return Sweep(growth_rounds=3, walks=1)
     if effort is Effort.STANDARD:
-        return Sweep(6, 3, (0.4,), (10,), (5,))
-    if several_proteins:
-        return Sweep(12, 8, (0.3, 0.4, 0.5), (5, 10, 20, 40), (5, 10, 20), True)
-    return Sweep(12, 8, (0.3, 0.4, 0.5), (1, 5, 10), (5, 10), True)
+        return Sweep(6, 8 if resolution >= HARD_FROM else 3, (0.4,), (10,), (5,), mends=True)
+    vehicles, repeats = (
+        ((5, 10, 20, 40), (5, 10, 20)) if several_proteins else ((1, 5, 10), (5, 10))
+    )
+    return Sweep(12, 24, (0.3, 0.4, 0.5), vehicles, repeats, mends=True, model_for_each=True)

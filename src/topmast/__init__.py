@@ -9,8 +9,9 @@ if TYPE_CHECKING:
     from topmast.api.build import build
     from topmast.api.fit import fit
     from topmast.api.refine import refine
+    from topmast.api.score import score
 
-__all__ = ["InputError", "NothingBuiltError", "TopmastError", "build", "fit", "refine"]
+__all__ = ["InputError", "NothingBuiltError", "TopmastError", "build", "fit", "refine", "score"]
 
 
 def __getattr__(name: str) -> Any:

@@ -12,9 +12,7 @@ def count_copies(fragments: Fragments, proteins: int) -> np.ndarray:
     There are k copies if the k-th best readings of the positions together pay for a molecule.
     Only fragments that could pay for one alone are heard, since weak ones repeat by chance.
     """
-    gains = fragments.score + fragments.link_score
-    totals = np.bincount(fragments.fragment, gains)
-    lengths = np.bincount(fragments.fragment)
+    totals, lengths = fragments.totals, np.bincount(fragments.fragment)
     strong = np.flatnonzero(totals[fragments.fragment] >= MOLECULE_COST)
     worth = (totals / lengths)[fragments.fragment[strong]]
     order = np.lexsort((-worth, fragments.place[strong]))

@@ -36,6 +36,10 @@ class DensityMap(Record):
         values = self.values[tuple(map(slice, low, high))]
         return self.replace(values=values, origin=self.to_points(low))
 
+    def flipped(self) -> "DensityMap":
+        """Mirrored in z within the same box, as ChimeraX's `volume flip` does it."""
+        return self.replace(values=self.values[:, :, ::-1])
+
     def resampled(self, spacing: float) -> "DensityMap":
         """The same box on cubic voxels of `spacing` Å, low-passed first if those are coarser."""
         values = self.values

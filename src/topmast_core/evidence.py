@@ -7,7 +7,7 @@ from topmast_core.amino_acids import FREQUENCIES, UNKNOWN
 from topmast_core.detection import NEXT, PREVIOUS, Readings
 from topmast_core.geometry import CA_STEP
 
-RESIDUE_REWARD = 0.7  # for a residue whose frame is certain, before its amino acid is considered
+RESIDUE_REWARD = 0.6  # for a residue whose frame is certain, before its amino acid is considered
 FRAME_WEIGHT = 1.0
 AMINO_TEMPER = 0.75  # on real maps the network is surer of itself than it should be
 AMINO_DOUBT = 0.03  # the chance that a side chain looks like any other, as mutants and ligands do

@@ -42,9 +42,30 @@ class Fragments(Record):
         return np.cumsum(self.starts) - 1
 
     @property
+    def totals(self) -> np.ndarray:
+        """(fragments,) the score of each, links included."""
+        return np.bincount(self.fragment, self.score + self.link_score)
+
+    @property
+    def heads(self) -> np.ndarray:
+        """(fragments,) the first row of each."""
+        return np.flatnonzero(self.starts)
+
+    @property
+    def tails(self) -> np.ndarray:
+        """(fragments,) the last row of each."""
+        return np.flatnonzero(np.roll(self.starts, -1))
+
+    @property
     def place(self) -> np.ndarray:
         """(rows,) one number for a row's protein and position, which sorts by both."""
         return self.protein.astype(np.int64) << 32 | self.position
+
+    def rows_where(self, kept: np.ndarray) -> Self:
+        """Only the (rows,) `kept`; a fragment that loses its middle becomes two."""
+        starts = self.starts | ~np.roll(kept, 1)
+        cut = self.replace(starts=starts, link_score=np.where(starts, 0, self.link_score))
+        return cut.select("rows", kept)
 
     def codes(self, sequences: Sequences) -> np.ndarray:
         """(rows,) the amino acid at each row's position."""

@@ -31,6 +31,13 @@ def to_residue_frame(points: np.ndarray, backbone: np.ndarray) -> np.ndarray:
     return (points - backbone[:, None, 1]) @ frame_axes(backbone).swapaxes(-1, -2)
 
 
+def backbones_from_cas(cas: np.ndarray) -> np.ndarray:
+    """(n, 3, 3) rough N, Cα and C along an (n, 3) trace, good to some 25° away from its ends."""
+    padded = np.concatenate([cas[:1] - (1, 2, 3), cas, cas[-1:] + np.array([3, 1, 2])])
+    before, after = unit(padded[:-2] - cas), unit(padded[2:] - cas)
+    return cas[:, None] + 1.5 * np.stack([before, np.zeros_like(before), after], axis=1)
+
+
 def frame_angle(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """(...,) angle in degrees of the rotation between two sets of (..., 3, 3) frame axes."""
     trace = np.einsum("...ij,...ij->...", first, second)

@@ -27,6 +27,12 @@ class ImportedModel(Record):
     other_atoms: Annotated[np.ndarray, Shape("others 3")]  # Å: ligands and nucleic acids
     mmcif: Annotated[np.ndarray, Shape("bytes", np.uint8)]  # all of it, to write results into
 
+    @property
+    def all_atoms(self) -> np.ndarray:
+        """(atoms, 3) Å: every heavy atom but water."""
+        atoms = self.model.atoms
+        return np.concatenate([atoms[~np.isnan(atoms[..., 0])], self.other_atoms])
+
     def structure(self) -> gemmi.Structure:
         return gemmi.read_structure_string(self.mmcif.tobytes(), format=gemmi.CoorFormat.Mmcif)
 

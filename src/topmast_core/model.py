@@ -5,9 +5,24 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import model_validator
 
-from topmast_core.amino_acids import CA
+from topmast_core.amino_acids import CA, CB, GLYCINE, SLOTS, C, O
+from topmast_core.geometry import IDEAL_CB, to_map_frame, unit
 from topmast_core.record import Facts, Record, Shape
 from topmast_core.sequences import Protein
+
+START_B = 50.0  # Å², until B factors are fitted
+CARBONYL_LENGTH = 1.23  # Å
+
+
+def backbone_atoms(detected: np.ndarray, codes: np.ndarray) -> dict[str, np.ndarray]:
+    """A model's `atoms` and `b_factors`, up to Cβ, from (residues, 4, 3) N, Cα, C and O."""
+    atoms = np.full((len(codes), SLOTS, 3), np.nan)
+    atoms[:, :O] = detected[:, :O]
+    # An O whose direction is uncertain is detected too near its C.
+    atoms[:, O] = detected[:, C] + CARBONYL_LENGTH * unit(detected[:, O] - detected[:, C])
+    atoms[:, CB] = to_map_frame(IDEAL_CB[None], detected[:, :O])[:, 0]
+    atoms[codes == GLYCINE, CB] = np.nan
+    return {"atoms": atoms, "b_factors": np.full(atoms.shape[:2], START_B)}
 
 
 class Model(Record):
@@ -28,6 +43,22 @@ class Model(Record):
         if ((next_chain < 0) | ((next_chain == 0) & (np.diff(self.number) <= 0))).any():
             raise ValueError("residues must be sorted by chain and number, each there once")
         return self
+
+    @classmethod
+    def empty(cls) -> Self:
+        none = np.zeros(0)
+        return cls(
+            proteins=(), chain_protein=none, chain=none, number=none, codes=none, predicted=none,
+            **backbone_atoms(np.zeros((0, 4, 3)), none),
+        )  # fmt: skip
+
+    def followed_by(self, other: Self) -> Self:
+        """One model with the proteins and chains of both."""
+        chains, proteins = len(self.chain_protein), len(self.proteins)
+        return self.join("residues", other.replace(chain=other.chain + chains)).replace(
+            proteins=self.proteins + other.proteins,
+            chain_protein=np.append(self.chain_protein, other.chain_protein + proteins),
+        )
 
     @property
     def cas(self) -> np.ndarray:

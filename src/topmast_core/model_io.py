@@ -7,39 +7,71 @@ import gemmi
 import numpy as np
 
 from topmast_core.amino_acids import ATOM_NAMES, NAMES
+from topmast_core.annotations import annotate
 from topmast_core.grouping import groups
 from topmast_core.model import Model
+from topmast_core.modelcif import add_confidence, add_sequence_scheme
 
 
-def chain_names(chains: int) -> list[str]:
-    """A to Z, then AA, AB and so on."""
+def chain_names(chains: int, beside: gemmi.Structure | None = None) -> list[str]:
+    """A to Z, then AA, AB and so on, less the names that another structure has taken."""
+    taken = {name for c in beside[0] for r in c for name in (c.name, r.subchain)} if beside else ()
     names = ("".join(name) for size in count(1) for name in product(ascii_uppercase, repeat=size))
-    return list(islice(names, chains))
+    return list(islice((name for name in names if name not in taken), chains))
 
 
-def to_structure(model: Model) -> gemmi.Structure:
-    """One entity for each protein that was built; a residue's number is its label_seq_id."""
-    structure = gemmi.Structure()
+def to_mmcif(
+    model: Model, confidence: np.ndarray | None = None, beside: gemmi.Structure | None = None
+) -> str:
+    """A residue's number is its label_seq_id too. `beside` is written as well, as it is."""
+    names = chain_names(len(model.chain_protein), beside)
+    structure = beside.clone() if beside else gemmi.Structure()
     structure.name = "topmast"
-    names = chain_names(len(model.chain_protein))
-    built = gemmi.Model(1)
-    for name, rows in zip(names, groups(model.chain, len(names)), strict=True):
-        chain = gemmi.Chain(name)
-        for row in rows:
-            chain.add_residue(_residue(model, row, name))
-        built.add_chain(chain)
-    structure.add_model(built)
-    for index, protein in enumerate(np.unique(model.chain_protein), 1):
-        entity = gemmi.Entity(str(index))
+    descriptions = _add_chains(structure, model, names)
+    annotate(structure, model, names)
+    wanted = gemmi.MmcifOutputGroups(True, cell=False, symmetry=False, auth_all=True)
+    document = structure.make_mmcif_document(wanted)
+    block = document.sole_block()
+    entities = block.get_mmcif_category("_entity")
+    entities["pdbx_description"] = [descriptions.get(entity) for entity in entities["id"]]
+    block.set_mmcif_category("_entity", entities)
+    add_sequence_scheme(block, structure)
+    if confidence is not None:
+        add_confidence(block, model, names, confidence)
+    return document.as_string()
+
+
+def _add_chains(
+    structure: gemmi.Structure, model: Model, names: list[str]
+) -> dict[str, str | None]:
+    """Add the chains that have residues, and their entities. Returns each entity's description."""
+    if not len(structure):
+        structure.add_model(gemmi.Model(1))
+    subchains: dict[int, list[str]] = {}
+    for name, protein, rows in zip(names, model.chain_protein, groups(model.chain), strict=False):
+        if len(rows):
+            chain = gemmi.Chain(name)
+            chain.append_residues([_residue(model, row, name) for row in rows])
+            structure[0].add_chain(chain)
+            subchains.setdefault(protein, []).append(name)
+    taken = {entity.name for entity in structure.entities}
+    free_ids = (str(number) for number in count(1) if str(number) not in taken)
+    descriptions = {}
+    for (index, own), entity_id in zip(subchains.items(), free_ids, strict=False):
+        entity = gemmi.Entity(entity_id)
         entity.entity_type, entity.polymer_type = (
             gemmi.EntityType.Polymer,
             gemmi.PolymerType.PeptideL,
         )
-        entity.subchains = [names[c] for c in np.flatnonzero(model.chain_protein == protein)]
-        entity.full_sequence = [NAMES[code] for code in model.proteins[protein].codes]
+        entity.subchains = own
+        entity.full_sequence = [NAMES[code] for code in model.proteins[index].codes]
         structure.entities.append(entity)
+        # CIF 1.1 is ASCII, and cannot quote control characters.
+        descriptions[entity_id] = (
+            model.proteins[index].name.encode("unicode_escape").decode()[:1000] or None
+        )
     structure.add_entity_ids(overwrite=True)
-    return structure
+    return descriptions
 
 
 def _residue(model: Model, row: int, subchain: str) -> gemmi.Residue:
@@ -56,16 +88,3 @@ def _residue(model: Model, row: int, subchain: str) -> gemmi.Residue:
             atom.pos, atom.b_iso = gemmi.Position(*positions[slot]), round(b_factors[slot], 2)
             residue.add_atom(atom)
     return residue
-
-
-def to_mmcif(model: Model) -> str:
-    wanted = gemmi.MmcifOutputGroups(True, cell=False, symmetry=False, auth_all=True)
-    block = (document := to_structure(model).make_mmcif_document(wanted)).sole_block()
-    entities = block.get_mmcif_category("_entity")
-    entities["pdbx_description"] = [
-        # CIF 1.1 is ASCII, and cannot quote control characters.
-        model.proteins[protein].name.encode("unicode_escape").decode()[:1000] or None
-        for protein in np.unique(model.chain_protein)
-    ]
-    block.set_mmcif_category("_entity", entities)
-    return document.as_string()

@@ -5,9 +5,15 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, JsonValue
 
+from topmast_core.quality import Quality
 from topmast_core.source_file import OutputFile
+from topmast_core.survey import Survey, VoxelCheck
+from topmast_core.symmetry import Symmetry
 
 RESULT_FILE = "result.json"
+MODEL_FILE = "model.cif"
+CONFIDENT_MODEL_FILE = "model_confident.cif"
+FLIPPED_MAP_FILE = "map_flipped.mrc"
 
 
 class JobResult(BaseModel):
@@ -30,6 +36,7 @@ class RankedModel(BaseModel):
     file: str
     label: str
     residues: int
+    confident_residues: int  # that keep their name in the confident model
     daq: float
     dot: float
     score: float  # what the models are ranked by
@@ -40,6 +47,8 @@ class ChainResult(BaseModel):
 
     name: str
     numbers: list[int]
+    confidence: list[float]  # the chance of being the right amino acid within 3 Å
+    backbone_confidence: list[float]  # the chance that any residue's Cα is within 3 Å
     daq: list[float]
     source: list[Literal["traced", "predicted"]]
 
@@ -47,9 +56,43 @@ class ChainResult(BaseModel):
 class ProteinResult(BaseModel):
     name: str
     sequence: str
+    given: bool  # by the user; otherwise the sequence is guessed from the density
     chains: list[ChainResult]
 
 
 class BuildResult(JobResult):
+    verdict: Literal["reliable", "partly reliable", "unreliable"]
+    survey: Survey
+    voxel_size: VoxelCheck
+    symmetry: Symmetry
+    quality: Quality
     models: list[RankedModel]
     proteins: list[ProteinResult]
+
+
+class ChainScores(BaseModel):
+    """A chain of a model that was handed in. The lists have one value for each residue."""
+
+    name: str
+    residues: list[str]  # the file's numbers and insertion codes
+    daq: list[float]
+    daq_window: list[float]  # averaged over 19 residues
+    daq_ca: list[float]
+    daq_ca_window: list[float]
+
+
+class SuspectStretch(BaseModel):
+    chain: str
+    first: str
+    last: str
+    shift: int | None  # the density at residue i is that of i + shift; None if no shift fits
+    probability: float  # of being out of register
+
+
+class ScoreResult(JobResult):
+    daq: float
+    daq_ca: float
+    dot: float
+    quality: Quality
+    out_of_register: list[SuspectStretch]
+    chains: list[ChainScores]

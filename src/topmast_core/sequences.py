@@ -19,6 +19,7 @@ MAX_RESIDUES = 200_000  # over the distinct sequences
 class Protein(Record):
     name: str  # the FASTA header: the user's text
     letters: str  # upper case
+    given: bool = True  # by the user; otherwise the letters are guesses, or X
 
     @property
     def codes(self) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt
 
 
 class Effort(StrEnum):
@@ -18,13 +18,24 @@ class Refiner(StrEnum):
     NONE = "none"
 
 
+class Hand(StrEnum):
+    AUTO = "auto"
+    KEEP = "keep"
+    FLIP = "flip"
+
+
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     effort: Effort = Effort.STANDARD
     seed: int = Field(default=0, ge=0, lt=2**31)
     refiner: Refiner = Refiner.BUILT_IN
+    symmetry: bool = True  # copies pool their evidence and complete each other
+    chain_assignment: bool = True  # off only to measure what it is worth
     # The rest override what is otherwise found from the map.
     voxel_size: float | None = Field(default=None, gt=0, allow_inf_nan=False)  # Å
     resolution: float | None = Field(default=None, ge=0.5, le=20)  # Å
-    copies: tuple[int, ...] | None = None  # one for all proteins, or one for each distinct one
+    hand: Hand = Hand.AUTO
+    copies: tuple[NonNegativeInt, ...] | None = (
+        None  # one for all proteins, or one for each distinct one
+    )

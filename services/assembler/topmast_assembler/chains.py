@@ -13,11 +13,10 @@ import numpy as np
 from ortools.sat.python import cp_model
 from scipy.spatial import KDTree, distance
 
+from topmast_assembler.backbone_model import backbone_model
 from topmast_assembler.selection import REACH_PER_RESIDUE
-from topmast_core.amino_acids import CB, GLYCINE, SLOTS
 from topmast_core.evidence import BREAK_COST, MOLECULE_COST
 from topmast_core.fragments import Fragments
-from topmast_core.geometry import IDEAL_CB, to_map_frame
 from topmast_core.grouping import groups
 from topmast_core.model import Model
 from topmast_core.sequences import Sequences
@@ -32,7 +31,8 @@ TEMPLATES = 4  # other copies that a pair of pieces is compared with
 NEARBY_MOLECULES = 3  # that a piece may move to
 ROUNDS = 2
 SOLVER_WORK = 1.0  # deterministic seconds
-START_B = 50.0  # Å², until B factors are fitted
+LEAST_MOLECULE = 0.8 * MOLECULE_COST  # log odds; what a box has left of a neighbour may be less
+FRAYED = 6  # residues by which two pieces of one molecule may overlap, or fall short of meeting
 DROPPED = -1
 
 
@@ -51,9 +51,9 @@ def assign_chains(
 ) -> Model:
     """One chain for each molecule. Unless `solved`, a piece goes to any chain with room for it."""
     rows_of = groups(pieces.fragment)
-    gains = np.bincount(pieces.fragment, pieces.score + pieces.link_score)
+    gains = pieces.totals
     most = np.resize(copies or len(rows_of), len(sequences.proteins))
-    molecules: list[tuple[float, int, np.ndarray]] = []
+    molecules: list[tuple[float, int, list[np.ndarray]]] = []
     for protein, own in enumerate(groups(pieces.protein[pieces.starts])):
         if not len(own):
             continue
@@ -65,17 +65,19 @@ def assign_chains(
         )
         labels = _assign(these, most[protein]) if solved else _first_fit(these)
         for label in np.unique(labels[labels != DROPPED]):
-            rows = np.concatenate([rows_of[piece] for piece in own[labels == label]])
+            rows = [rows_of[piece] for piece in own[labels == label]]
             molecules.append((gains[own[labels == label]].sum(), protein, rows))
-    if copies is None and molecules:
-        least = min(MOLECULE_COST, max(worth for worth, _, _ in molecules))
-        molecules = [molecule for molecule in molecules if molecule[0] >= least]
+    least = LEAST_MOLECULE if copies is None else BREAK_COST
+    molecules = [molecule for molecule in molecules if molecule[0] >= least]
     molecules.sort(key=lambda molecule: (molecule[1], -molecule[0]))
-    return _as_model(sequences, pieces, [rows for _, _, rows in molecules])
+    return backbone_model(sequences, pieces, [rows for _, _, rows in molecules])
 
 
 def _overlaps(pieces: _Pieces) -> np.ndarray:
-    return (pieces.first <= pieces.last[:, None]) & (pieces.first[:, None] <= pieces.last)
+    """(pieces, pieces) whether two share more positions than frayed ends account for."""
+    first, last = pieces.first, pieces.last
+    shared = np.minimum(last, last[:, None]) - np.maximum(first, first[:, None]) + 1
+    return shared > np.minimum(FRAYED, np.minimum.outer(last - first, last - first) // 3)
 
 
 def _first_fit(pieces: _Pieces) -> np.ndarray:
@@ -99,11 +101,11 @@ def _closeness(pieces: _Pieces) -> np.ndarray:
     """(pieces, pieces) log odds that two are in one molecule; -inf where they cannot be."""
     steps = np.maximum(pieces.first - pieces.last[:, None], 1)
     apart = distance.cdist([cas[-1] for cas in pieces.cas], [cas[0] for cas in pieces.cas])
-    usual = 4.5 * steps**0.45 + 2  # Å between residues so far apart in a folded chain
+    usual = 4.5 * steps**0.45 + 4  # Å between residues so far apart in a folded chain
     bridge = 3 * np.log(40 / np.minimum(usual, 40)) - 1.5 * (apart / usual) ** 2
     bridge = np.where(steps < 60, np.maximum(bridge, -3), 0) / (1 + (steps / 30) ** 2)
-    bridge[apart > REACH_PER_RESIDUE * steps + 1] = -np.inf
-    closeness = np.where(pieces.first > pieces.last[:, None], bridge, bridge.T)
+    bridge[apart > REACH_PER_RESIDUE * steps + 2 * FRAYED] = -np.inf
+    closeness = np.where(pieces.first > pieces.first[:, None], bridge, bridge.T)
     closeness[_overlaps(pieces)] = -np.inf
 
     owner = np.repeat(np.arange(len(apart)), [len(cas) for cas in pieces.cas])
@@ -196,23 +198,3 @@ def _solve(pieces: _Pieces, affinity: np.ndarray, labels: np.ndarray) -> np.ndar
         if solver.boolean_value(choice):
             labels[piece] = name
     return labels
-
-
-def _as_model(sequences: Sequences, pieces: Fragments, molecules: list[np.ndarray]) -> Model:
-    order = [row for rows in molecules for row in rows[np.argsort(pieces.position[rows])]]
-    built = pieces.select("rows", np.array(order, int))
-    codes = built.codes(sequences)
-    atoms = np.full((len(order), SLOTS, 3), np.nan)
-    atoms[:, :CB] = built.atoms
-    atoms[:, CB] = to_map_frame(IDEAL_CB[None], built.atoms[:, :3])[:, 0]
-    atoms[codes == GLYCINE, CB] = np.nan
-    return Model(
-        proteins=sequences.proteins,
-        chain_protein=[pieces.protein[rows[0]] for rows in molecules],
-        chain=np.repeat(np.arange(len(molecules)), [len(rows) for rows in molecules]),
-        number=built.position + 1,
-        codes=codes,
-        atoms=atoms,
-        b_factors=np.full(atoms.shape[:2], START_B),
-        predicted=built.predicted,
-    )

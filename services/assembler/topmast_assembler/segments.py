@@ -7,7 +7,6 @@ end does not have to be taken or left whole.
 
 from dataclasses import dataclass
 
-import numba
 import numpy as np
 from scipy.spatial import KDTree
 
@@ -20,6 +19,11 @@ SAME_PLACE = 1.2  # Å between Cα
 CLASH_DISTANCE = 2.5  # Å: the paper's first conflict
 BOND_LENGTHS = (2.8, 4.8)  # Å between Cα of two fragments that may be joined
 UNSEEN_LINK = -2.0  # log odds of such a join, which no fragment made
+LONGEST_GAP = (
+    8  # residues that may be missing between two segments which still vouch for each other
+)
+GAP_LINK, GAP_LINK_PER_RESIDUE = -3.5, -0.3  # log odds of such a gap
+GAP_REACH = 3.0  # Å for each step across it, and one more
 _APART = 1000.0  # Å along a fourth axis, between different sequence positions
 
 
@@ -27,40 +31,10 @@ _APART = 1000.0  # Å along a fourth axis, between different sequence positions
 class Segments:
     library: Fragments  # one fragment for each segment
     scores: np.ndarray  # (segments,) log odds, inner links included
-    joins: np.ndarray  # (joins, 2) segments of which the second may continue the first
+    joins: np.ndarray  # (joins, 2) segments of which the second may continue the first, or nearly
     join_scores: np.ndarray  # (joins,) log odds
     clashes: np.ndarray  # (clashes, 2) segments that need the same place in the map
     sources: list[np.ndarray]  # for each of the original fragments, best first: its segments
-
-
-def worthwhile(library: Fragments) -> Fragments:
-    """The library without the rows that would be left out even if nothing disputed them."""
-    kept, starts = _trim(library.starts, library.score, library.link_score)
-    library = library.replace(starts=starts, link_score=np.where(starts, 0, library.link_score))
-    return library.select("rows", kept)
-
-
-@numba.njit(cache=True, nogil=True)
-def _trim(
-    starts: np.ndarray, scores: np.ndarray, links: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    # Half the cost of a break, since a short fragment may yet be joined to another.
-    cost = BREAK_COST / 2
-    count = len(scores)
-    inside, best = np.full(count + 1, -np.inf), np.zeros(count + 1)
-    begins = starts.copy()
-    for row in range(count):
-        carried = -np.inf if starts[row] else inside[row] + links[row]
-        begins[row] = best[row] - (cost if starts[row] else BREAK_COST) > carried
-        begins[row] |= best[row] - cost > carried and inside[row] < best[row] - cost
-        inside[row + 1] = scores[row] + (best[row] - cost if begins[row] else carried)
-        best[row + 1] = max(best[row], inside[row + 1])
-    kept = np.zeros(count, np.bool_)
-    within = False
-    for row in range(count - 1, -1, -1):
-        kept[row] = within or inside[row + 1] > best[row]
-        within = kept[row] and not begins[row]
-    return kept, begins
 
 
 def _keyed(library: Fragments, shift: int = 0) -> np.ndarray:
@@ -96,12 +70,13 @@ def cut_into_segments(library: Fragments) -> Segments:
     ).select("rows", order)
     clashes = np.unique(np.sort(segment_of[clashes], axis=1), axis=0)
     sources = np.split(segment_of[placement_of], np.flatnonzero(library.starts))[1:]
-    ranking = np.argsort(-np.bincount(library.fragment, library.score + library.link_score))
+    ranking = np.argsort(-library.totals)
+    gaps, gap_scores = _gaps(rows, segment_of[links[~inner]])
     return Segments(
         library=rows,
-        scores=np.bincount(rows.fragment, rows.score + rows.link_score),
-        joins=segment_of[links[~inner]],
-        join_scores=link_scores[~inner],
+        scores=rows.totals,
+        joins=np.concatenate([segment_of[links[~inner]], gaps]),
+        join_scores=np.concatenate([link_scores[~inner], gap_scores]),
         clashes=clashes[clashes[:, 0] != clashes[:, 1]],
         sources=[sources[fragment] for fragment in ranking],
     )
@@ -122,6 +97,19 @@ def _links(
     order = np.argsort(-scores, kind="stable")
     links, best = np.unique(np.stack([first, second], axis=1)[order], axis=0, return_index=True)
     return links, scores[order[best]]
+
+
+def _gaps(rows: Fragments, bonds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """(gaps, 2) loose ends that a few missing residues could join, and the score of each."""
+    heads, tails = rows.heads, rows.tails
+    near = KDTree(rows.cas[tails]).sparse_distance_matrix(
+        KDTree(rows.cas[heads]), GAP_REACH * (LONGEST_GAP + 2), output_type="ndarray"
+    )
+    steps = rows.place[heads[near["j"]]] - rows.place[tails[near["i"]]]
+    loose = ~np.isin(near["i"], bonds[:, 0]) | ~np.isin(near["j"], bonds[:, 1])
+    fits = loose & (steps > 1) & (steps <= LONGEST_GAP + 1) & (near["v"] < GAP_REACH * (steps + 1))
+    gaps = np.stack([near["i"], near["j"]], axis=1)[fits]
+    return gaps, GAP_LINK + GAP_LINK_PER_RESIDUE * (steps[fits] - 1)
 
 
 def _labels(members: list[np.ndarray]) -> np.ndarray:

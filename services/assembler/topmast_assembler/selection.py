@@ -9,13 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 from ortools.sat.python import cp_model
 
-from topmast_assembler.segments import Segments, cut_into_segments, worthwhile
+from topmast_assembler.pruning import prune
+from topmast_assembler.segments import Segments, cut_into_segments
 from topmast_core.copies import count_copies
-from topmast_core.errors import InputError
 from topmast_core.evidence import BREAK_COST
 from topmast_core.fragments import Fragments
 from topmast_core.grouping import components, groups, runs
-from topmast_core.sequences import Sequences
 from topmast_core.solver import UNITS, solve
 
 REACH_PER_RESIDUE = 5.0  # Å: the third conflict
@@ -28,24 +27,22 @@ class _Limit:
     most: int  # of them that can be chosen
 
 
-def assemble(
-    sequences: Sequences, libraries: list[Fragments], *, copies: list[int] | None = None
-) -> Fragments:
-    """Pieces that share no place in the map. They are not yet sorted into chains."""
-    library = worthwhile(Fragments.empty().join("rows", *libraries))
+def assemble(libraries: list[Fragments], *, copies: list[int], fixed: bool = False) -> Fragments:
+    """Pieces that share no place in the map. They are not yet sorted into chains.
+
+    Unless `copies` is `fixed`, fragments from a prediction can show that there are more.
+    """
+    library = prune(Fragments.empty().join("rows", *libraries))
     if not len(library.score):
         return library
     segments = cut_into_segments(library)
-    clashes = [_Limit(pair, 1) for pair in segments.clashes]
-    proteins = len(sequences.proteins)
-    if copies is None:
-        counts = count_copies(_pieces(segments, *_greedy(segments, clashes)), proteins)
-        counts += not counts.any()  # with no strong sign of any protein, each may be there once
-    elif len(copies) in (1, proteins):
-        counts = np.resize(copies, proteins)
-    else:
-        raise InputError(f"--copies has {len(copies)} values for {proteins} distinct proteins.")
-    limits = clashes + _position_limits(segments, counts) + _reach_limits(segments, counts)
+    counts = np.array(copies)
+    if library.predicted.any() and not fixed:
+        predicted = cut_into_segments(library.rows_where(library.predicted))
+        apart = _greedy(predicted, _clash_limits(predicted))
+        counts = np.maximum(counts, count_copies(_pieces(predicted, *apart), len(counts)))
+    limits = _clash_limits(segments) + _position_limits(segments, counts)
+    limits += _reach_limits(segments, counts)
 
     chosen, joined = _greedy(segments, limits)
     ties = [(limit.segments[0], other) for limit in limits for other in limit.segments[1:]]
@@ -57,6 +54,10 @@ def assemble(
         if len(part) > 1:
             _improve(segments, part, [limits[i] for i in own_limits], joins, chosen, joined)
     return _pieces(segments, chosen, joined)
+
+
+def _clash_limits(segments: Segments) -> list[_Limit]:
+    return [_Limit(pair, 1) for pair in segments.clashes]
 
 
 def _position_limits(segments: Segments, copies: np.ndarray) -> list[_Limit]:
@@ -74,8 +75,7 @@ def _position_limits(segments: Segments, copies: np.ndarray) -> list[_Limit]:
 def _reach_limits(segments: Segments, copies: np.ndarray) -> list[_Limit]:
     """Where there are several copies, this conflict is left to chain assignment."""
     rows = segments.library
-    heads = np.flatnonzero(rows.starts)
-    tails = np.append(heads[1:], len(rows.starts)) - 1
+    heads, tails = rows.heads, rows.tails
     limits = []
     for protein in np.flatnonzero(copies == 1):
         own = np.flatnonzero(rows.protein[heads] == protein)
@@ -148,7 +148,9 @@ def _improve(
 def _pieces(segments: Segments, chosen: np.ndarray, joined: np.ndarray) -> Fragments:
     rows = segments.library
     rows_of = groups(rows.fragment)
-    continuing = np.flatnonzero(rows.starts)[segments.joins[joined, 1]]
+    before, after = rows.tails[segments.joins[:, 0]], rows.heads[segments.joins[:, 1]]
+    joined = joined & (rows.position[after] == rows.position[before] + 1)  # a gap stays a gap
+    continuing = after[joined]
     starts, link_score = rows.starts.copy(), rows.link_score.copy()
     starts[continuing], link_score[continuing] = False, segments.join_scores[joined]
     order = np.concatenate(runs(len(chosen), segments.joins[joined]))

@@ -3,6 +3,8 @@
 STAGES = {
     "load_map": "topmast_detector.solvent:load_map",
     "prepare": "topmast_detector.preparation:prepare",
+    "survey": "topmast_detector.survey:survey",
+    "flipped_map": "topmast_detector.flipping:flipped_map",
     "detect": "topmast_detector.detection:detect",
     "find_residues": "topmast_detector.growth:find_residues",
     "read_model": "topmast_detector.reading:read_model",

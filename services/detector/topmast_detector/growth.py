@@ -23,9 +23,9 @@ CERTAIN = 3.0  # such a residue is not tried backwards
 
 def find_residues(prepared: DensityMap, seeds: Frames, *, rounds: int) -> Readings:
     """Step 1, second half: candidate residues, grown for up to `rounds` steps from the seeds."""
-    found = _settle(prepared, seeds.backbones, passes=3)
+    found = settle(prepared, seeds.backbones, passes=3)
     doubtful = found.backbones[(found.right < CERTAIN) & (found.near_ca > LEAST_KEPT)]
-    backwards = _settle(prepared, doubtful[:, ::-1], passes=3)
+    backwards = settle(prepared, doubtful[:, ::-1], passes=3)
     found = fresh = _distinct(found.join("residues", backwards))
     for done in range(rounds):
         report_progress((done + 1) / (rounds + 2))
@@ -34,13 +34,14 @@ def find_residues(prepared: DensityMap, seeds: Frames, *, rounds: int) -> Readin
         proposed = proposed[_unlike(proposed, found.backbones, 0.6)]
         if not len(proposed):
             break
-        fresh = _distinct(_settle(prepared, proposed, passes=2))
+        fresh = _distinct(settle(prepared, proposed, passes=2))
         fresh = fresh.select("residues", _unlike(fresh.backbones, found.backbones))
         found = found.join("residues", fresh)
     return _distinct(read(prepared, found.backbones, carefully=True))
 
 
-def _settle(prepared: DensityMap, backbones: np.ndarray, passes: int) -> Readings:
+def settle(prepared: DensityMap, backbones: np.ndarray, passes: int) -> Readings:
+    """Readings after the network has corrected (n, 3, 3) frames so many times."""
     for _ in range(passes):
         readings = read(prepared, backbones)
         backbones = readings.backbones

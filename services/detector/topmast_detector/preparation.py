@@ -1,5 +1,7 @@
 """Brings a map to what the networks were trained on: 1 Å voxels, and about 1 at a Cα."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy import ndimage, special
 
@@ -26,13 +28,24 @@ def prepare(density: DensityMap) -> DensityMap:
     values = np.pad(density.values, BORDER)
     values *= np.sqrt(PROTEIN_ENERGY / strong_level(energy))
 
-    fullness = ndimage.gaussian_filter(np.sqrt(energy), 3, mode="constant")
-    fullest = (np.array(np.unravel_index(fullness.argmax(), energy.shape)) + 0.5) * block_shape(
-        density
+    prepared = density.replace(values=values, origin=density.origin - BORDER)
+    corner = next(fullest_corners(prepared, 1))
+    return prepared.replace(
+        values=values / _level_at_ca(cut_tile(values, corner, corner + SAMPLE_SIDE))
     )
-    corner = fullest.astype(int) + BORDER - SAMPLE_SIDE // 2
-    values /= _level_at_ca(cut_tile(values, corner, corner + SAMPLE_SIDE))
-    return density.replace(values=values, origin=density.origin - BORDER)
+
+
+def fullest_corners(density: DensityMap, most: int) -> Iterator[np.ndarray]:
+    """The (3,) first voxels of separate sample cubes of a 1 Å map, the fullest first."""
+    fullness = ndimage.gaussian_filter(np.sqrt(block_energy(density)), 3, mode="constant")
+    block, least = block_shape(density), 0.3 * fullness.max()
+    for _ in range(most):
+        centre = np.array(np.unravel_index(fullness.argmax(), fullness.shape))
+        if fullness[tuple(centre)] < least:
+            return
+        yield centre * block + (block - SAMPLE_SIDE) // 2
+        reach = 2 * SAMPLE_SIDE // 3 // block
+        fullness[tuple(map(slice, np.maximum(centre - reach, 0), centre + reach + 1))] = 0
 
 
 def _level_at_ca(sample: np.ndarray) -> float:

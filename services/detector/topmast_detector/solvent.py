@@ -48,9 +48,13 @@ def solvent_level(values: np.ndarray) -> float:
     return float(levels[counts.argmax()] if counts.max() > 0.1 * sample.size else np.median(sample))
 
 
-def load_map(file: SourceFile, *, voxel_size: float | None = None) -> DensityMap:
+def load_map(
+    file: SourceFile, *, voxel_size: float | None = None, flip: bool = False
+) -> DensityMap:
     """A file's map on its own voxels, with the solvent at zero and empty margins cut away."""
     density = read_map(file, voxel_size)
+    if flip:
+        density = density.flipped()
     density = density.replace(values=density.values - solvent_level(density.values))
     blocks = np.argwhere(occupied_blocks(block_energy(density)))
     low, high = blocks.min(0) - MARGIN_BLOCKS, blocks.max(0) + 1 + MARGIN_BLOCKS

@@ -3,5 +3,9 @@
 STAGES = {
     "import_model": "topmast_core.imported_model:import_model",
     "score": "topmast_scorer.scores:score",
+    "check_voxel_size": "topmast_scorer.voxel_size:check_voxel_size",
+    "readable": "topmast_scorer.validation:readable",
+    "validate": "topmast_scorer.validation:validate",
+    "nothing_built": "topmast_scorer.publishing:nothing_built",
     "publish": "topmast_scorer.publishing:publish",
 }

@@ -1,54 +1,119 @@
 """The files that a build delivers."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
+from topmast_core.amino_acids import LETTERS
+from topmast_core.density import DensityMap
 from topmast_core.errors import NothingBuiltError
 from topmast_core.grouping import groups
+from topmast_core.imported_model import ImportedModel
 from topmast_core.model_io import chain_names, to_mmcif
-from topmast_core.result import BuildResult, ChainResult, ProteinResult, RankedModel
+from topmast_core.result import (
+    CONFIDENT_MODEL_FILE,
+    MODEL_FILE,
+    BuildResult,
+    ChainResult,
+    ProteinResult,
+    RankedModel,
+)
 from topmast_core.source_file import OutputFile, OutputFiles
+from topmast_core.survey import Survey, VoxelCheck
+from topmast_scorer.assessment import assess, rounded
+from topmast_scorer.confidence import NAMED
+from topmast_scorer.confident_model import confident_part
 from topmast_scorer.scores import ScoredModel, rank
 
+RELIABLE, PARTLY_RELIABLE = 0.85, 0.4  # the mean confidence of the built residues
 
-def publish(models: list[ScoredModel], *, provenance: dict[str, Any]) -> OutputFiles:
-    if not models:
-        raise NothingBuiltError("No protein could be built in this map.")
+
+def nothing_built() -> OutputFiles:
+    raise NothingBuiltError("No protein could be built in this map.")
+
+
+def publish(
+    density: DensityMap,
+    survey: Survey,
+    voxel_size: VoxelCheck,
+    models: list[ScoredModel],
+    kept: list[ImportedModel],
+    extras: list[OutputFiles],
+    *,
+    provenance: dict[str, Any],
+) -> OutputFiles:
+    """`kept` has the user's partial model, if any; `extras` are files to deliver as they are."""
     ranked = rank(models)
-    names = ["model.cif", *(f"models/rank_{n:02}.cif" for n in range(2, len(ranked) + 1))]
-    files, summaries = [], []
-    for name, (score, scored) in zip(names, ranked, strict=True):
-        files.append(OutputFile.of_text(name, to_mmcif(scored.model)))
-        summaries.append(
-            RankedModel(
-                file=name,
-                label=scored.label,
-                residues=len(scored.daq),
-                daq=round(float(scored.daq.mean()), 3),
-                dot=round(scored.dot, 3),
-                score=round(score, 3),
-            )
-        )
+    best, beside = ranked[0][1], kept[0].structure() if kept else None
+    names = [MODEL_FILE, *(f"models/rank_{n:02}.cif" for n in range(2, len(ranked) + 1))]
+    texts = {
+        name: to_mmcif(scored.model, scored.confidence, beside)
+        for name, (_, scored) in zip(names, ranked, strict=True)
+    }
+    confident, rows = confident_part(best)
+    if rows.any():
+        texts[CONFIDENT_MODEL_FILE] = to_mmcif(confident, best.confidence[rows], beside)
+    files = [OutputFile.of_text(name, text) for name, text in texts.items()]
+    files += [file for extra in extras for file in extra.files]
     result = BuildResult(
         **provenance,
         files=[file.name for file in files],
-        models=summaries,
-        proteins=_proteins(ranked[0][1]),
+        verdict=_verdict(best),
+        survey=survey,
+        voxel_size=voxel_size,
+        symmetry=best.symmetry.renamed(chain_names(len(best.model.chain_protein), beside)),
+        quality=assess(density, best.model),
+        models=[_summary(name, *entry) for name, entry in zip(names, ranked, strict=True)],
+        proteins=_proteins(best, chain_names(len(best.model.chain_protein), beside)),
     )
     return OutputFiles(files=(*files, result.as_file()))
 
 
-def _proteins(scored: ScoredModel) -> list[ProteinResult]:
+def _verdict(scored: ScoredModel) -> Literal["reliable", "partly reliable", "unreliable"]:
+    mean = scored.confidence.mean()
+    return (
+        "reliable"
+        if mean >= RELIABLE
+        else "partly reliable"
+        if mean >= PARTLY_RELIABLE
+        else "unreliable"
+    )
+
+
+def _summary(file: str, score: float, scored: ScoredModel) -> RankedModel:
+    return RankedModel(
+        file=file,
+        label=scored.label,
+        residues=len(scored.daq),
+        confident_residues=int((scored.confidence >= NAMED).sum()),
+        daq=round(float(scored.daq.mean()), 3),
+        dot=round(scored.dot, 3),
+        score=round(score, 3),
+    )
+
+
+def _proteins(scored: ScoredModel, names: list[str]) -> list[ProteinResult]:
     model = scored.model
-    names = chain_names(len(model.chain_protein))
-    proteins = [ProteinResult(name=p.name, sequence=p.letters, chains=[]) for p in model.proteins]
-    for name, protein, rows in zip(names, model.chain_protein, groups(model.chain), strict=True):
-        chain = ChainResult(
-            name=name,
-            numbers=model.number[rows].tolist(),
-            daq=scored.daq[rows].astype(float).round(2).tolist(),
-            source=np.where(model.predicted[rows], "predicted", "traced").tolist(),
+    proteins = [
+        ProteinResult(name=p.name, sequence=p.letters, given=p.given, chains=[])
+        for p in model.proteins
+    ]
+    for name, index, rows in zip(names, model.chain_protein, groups(model.chain), strict=False):
+        if not len(rows):
+            continue
+        protein = proteins[index]
+        protein.chains.append(
+            ChainResult(
+                name=name,
+                numbers=model.number[rows].tolist(),
+                confidence=rounded(scored.confidence[rows]),
+                backbone_confidence=rounded(scored.backbone_confidence[rows]),
+                daq=rounded(scored.daq[rows]),
+                source=np.where(model.predicted[rows], "predicted", "traced").tolist(),
+            )
         )
-        proteins[protein].chains.append(chain)
+        if not protein.given and set(protein.sequence) == {"X"}:
+            letters = np.array(list(protein.sequence))
+            letters[model.number[rows] - 1] = np.array(list(LETTERS))[scored.likeliest[rows]]
+            protein.sequence = "".join(letters)
     return proteins

@@ -7,8 +7,10 @@ import numpy as np
 from topmast_core.density import DensityMap
 from topmast_core.detection import Readings
 from topmast_core.model import Model
-from topmast_core.record import Record, Shape
-from topmast_scorer.daq import amino_acid_daq, ca_daq
+from topmast_core.record import Facts, Record, Shape
+from topmast_core.symmetry import Symmetry
+from topmast_scorer.confidence import NAMED, confidences
+from topmast_scorer.daq import amino_acid_daq
 from topmast_scorer.dot import dot_score
 
 
@@ -16,16 +18,31 @@ class ScoredModel(Record):
     label: str  # how it was made
     model: Model
     daq: Annotated[np.ndarray, Shape("residues")]
-    daq_ca: Annotated[np.ndarray, Shape("residues")]
     dot: float
+    confidence: Annotated[np.ndarray, Shape("residues")]
+    backbone_confidence: Annotated[np.ndarray, Shape("residues")]
+    likeliest: Annotated[np.ndarray, Shape("residues", np.uint8)]  # amino acid, by density alone
+    symmetry: Symmetry
+
+    def facts(self) -> Facts:
+        return {
+            "expected_right": float(self.confidence.sum()),
+            "doubtful_share": float((self.confidence < NAMED).mean()),
+        }
 
 
-def score(prepared: DensityMap, model: Model, readings: Readings, *, label: str) -> ScoredModel:
+def score(
+    prepared: DensityMap, model: Model, readings: Readings, symmetry: Symmetry, *, label: str
+) -> ScoredModel:
+    confidence, backbone_confidence = confidences(model, readings)
     return ScoredModel(
         label=label,
         model=model,
         daq=amino_acid_daq(model, readings),
-        daq_ca=ca_daq(readings),
+        confidence=confidence,
+        backbone_confidence=backbone_confidence,
+        likeliest=readings.amino_log_probability.argmax(axis=1),
+        symmetry=symmetry,
         dot=dot_score(prepared, model),
     )
 

@@ -6,5 +6,7 @@ STAGES = {
     "link": "topmast_tracer.graph:link",
     "route": "topmast_tracer.routing:route",
     "thread": "topmast_tracer.alignment:thread",
+    "add_unsequenced": "topmast_tracer.unsequenced:add_unsequenced",
+    "take_census": "topmast_tracer.census:take_census",
     "walk": "topmast_tracer.walk:walk",
 }

@@ -12,11 +12,13 @@ from topmast_tracer.routing import Routes
 SHORTEST_FRAGMENT = 5
 
 
-def thread(graph: ResidueGraph, routes: Routes, sequences: Sequences, *, repeats: int) -> Fragments:
+def thread(
+    graph: ResidueGraph, routes: Routes, sequences: Sequences, *, copies: list[int], repeats: int
+) -> Fragments:
     """The best `repeats` (Ψ) alignments of each route, each way round, with and without a floor."""
     daq = amino_evidence(graph.residues).astype(np.float32)
     backwards = _reversed_twins(graph)
-    codes = [protein.codes for protein in sequences.proteins]
+    codes = {p: sequences.proteins[p].codes for p in np.flatnonzero(copies).tolist()}
     threaded: list[Threaded] = []
     for path in np.split(routes.candidates, np.flatnonzero(routes.starts))[1:]:
         for nodes in (path, *_unbroken(backwards[path[::-1]])):
@@ -25,7 +27,7 @@ def thread(graph: ResidueGraph, routes: Routes, sequences: Sequences, *, repeats
             for scores in (daq[nodes], np.maximum(daq[nodes], 0)):
                 found = [
                     (score, protein, position, nodes[start:stop])
-                    for protein, sequence in enumerate(codes)
+                    for protein, sequence in codes.items()
                     for score, start, stop, position in _align(scores, sequence, repeats)
                 ]
                 found.sort(key=lambda alignment: -alignment[0])

@@ -8,11 +8,14 @@ from scipy.spatial import KDTree
 from topmast_core.detection import Detection, Readings
 from topmast_core.evidence import link_evidence, residue_evidence
 from topmast_core.fragments import Fragments
+from topmast_core.imported_model import ImportedModel
 from topmast_core.record import Facts, Record, Shape
 from topmast_core.sequences import Sequences
 
 LINK_LENGTHS = (2.5, 5.5)  # Å between Cα; closer than the first, two candidates are rivals
 LEAST_LINK = -6.0  # log odds
+NUCLEIC = -1.0  # log odds
+KEPT_CLEARANCE = 2.2  # Å; the next Cα is 2.4 Å from the C of the last one
 MOST_PREDECESSORS = 6
 BACKBONE_SAMPLES = 9  # along a link, as in the released program
 
@@ -31,7 +34,12 @@ class ResidueGraph(Record):
         return {"candidates": len(self.residues.right)}
 
 
-def link(detection: Detection, residues: Readings) -> ResidueGraph:
+def link(detection: Detection, residues: Readings, kept: list[ImportedModel]) -> ResidueGraph:
+    """Candidates in nucleic acid, or where a `kept` model has atoms, are left out."""
+    free = residues.nucleic < NUCLEIC
+    for part in kept:
+        free &= KDTree(part.all_atoms).query(residues.cas)[0] > KEPT_CLEARANCE
+    residues = residues.select("residues", free)
     cas = residues.cas
     pairs = KDTree(cas).query_pairs(LINK_LENGTHS[1], output_type="ndarray")
     too_close = np.linalg.norm(cas[pairs[:, 0]] - cas[pairs[:, 1]], axis=1) < LINK_LENGTHS[0]

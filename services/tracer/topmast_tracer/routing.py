@@ -39,9 +39,23 @@ def edge_costs(graph: ResidueGraph) -> np.ndarray:
 
 def route(graph: ResidueGraph, *, threshold: float, vehicles: int) -> Routes:
     """Paths through the points whose probability passes `threshold` (Θ), by `vehicles` (M)."""
-    right = graph.residues.right
-    leading = absorb(graph.rivals, right) == np.arange(len(right))
-    is_point = leading & (special.expit(right) > threshold)
+    paths = find_paths(graph, np.ones(len(graph.residues.right), bool), threshold, vehicles)
+    return Routes(
+        candidates=[point for path in paths for point in path],
+        starts=[step == 0 for path in paths for step in range(len(path))],
+    )
+
+
+def find_paths(
+    graph: ResidueGraph, free: np.ndarray, threshold: float, vehicles: int
+) -> list[np.ndarray]:
+    """Routes through the (candidates,) that are `free`, each as its candidates in order."""
+    right = np.where(free, graph.residues.right, -np.inf)
+    is_point = (absorb(graph.rivals, right) == np.arange(len(right))) & (
+        special.expit(right) > threshold
+    )
+    if not is_point.any():
+        return []
     points, costs = np.flatnonzero(is_point), edge_costs(graph)
     usable = is_point[graph.first] & is_point[graph.second] & (costs < JUMP_COST)
     edges = np.searchsorted(points, np.stack([graph.first, graph.second], axis=1)[usable])
@@ -65,10 +79,7 @@ def route(graph: ResidueGraph, *, threshold: float, vehicles: int) -> Routes:
         local = np.searchsorted(region, edges[inside])
         for order in _route_region(rewards[region], local, costs[inside], vehicles):
             paths.append(points[np.concatenate([stretches[stretch] for stretch in region[order]])])
-    return Routes(
-        candidates=[point for path in paths for point in path],
-        starts=[step == 0 for path in paths for step in range(len(path))],
-    )
+    return paths
 
 
 def _route_region(

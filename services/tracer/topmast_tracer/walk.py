@@ -8,40 +8,36 @@ import numba
 import numpy as np
 from scipy import sparse
 
-from topmast_core.copies import count_copies
 from topmast_core.evidence import BREAK_COST, MOLECULE_COST, residue_evidence
 from topmast_core.fragments import Fragments
 from topmast_core.sequences import Sequences
-from topmast_core.stage import report_progress
 from topmast_tracer.graph import ResidueGraph, Threaded, as_fragments
 
+LEAST_PATH = BREAK_COST / 2  # less than a break, since a short path may yet be joined to another
 MOST_ROUNDS = 12  # of each phase
 INTACT_SHARE = 0.8  # a path that better ones have cut to less waits for the next round
 _START = 255  # in place of a predecessor's rank
 
 
 def walk(
-    graph: ResidueGraph, sequences: Sequences, *, noise: float = 0.0, seed: int = 0
+    graph: ResidueGraph, sequences: Sequences, *, copies: list[int], noise: float = 0, seed: int = 0
 ) -> Fragments:
-    """Paths that share no place in the map. `noise` shakes the scores, to find other paths.
-
-    Unmistakable paths come first and may repeat a sequence, which tells how many copies there
-    are. Weaker ones may then use only the positions that those copies still have free.
-    """
-    scores = residue_evidence(graph.residues)
-    scores += np.random.default_rng(seed).normal(0, noise, (len(scores), 1)).astype(np.float32)
-    walker = _Walker(graph, sequences, scores)
-    walker.take_paths(MOLECULE_COST, np.full(len(sequences.proteins), np.iinfo(np.int32).max))
-    report_progress(0.5)
-    copies = count_copies(as_fragments(graph, sequences, walker.paths), len(sequences.proteins))
-    walker.take_paths(BREAK_COST / 2, copies if copies.any() else copies + 1)
-    return as_fragments(graph, sequences, walker.paths)
+    """Paths that share no place in the map. `noise` shakes the scores, to find other paths."""
+    walker = Walker(graph, sequences)
+    shake = np.random.default_rng(seed).normal(0, noise, (len(walker.scores), 1))
+    walker.scores += shake.astype(np.float32)
+    for least in (MOLECULE_COST, LEAST_PATH):
+        walker.take_paths(least, np.array(copies))
+    return walker.fragments()
 
 
-class _Walker:
-    def __init__(self, graph: ResidueGraph, sequences: Sequences, scores: np.ndarray) -> None:
-        count = len(scores)
-        self.graph, self.scores = graph, scores
+class Walker:
+    """Claims paths through the graph, each of which takes its places away from later ones."""
+
+    def __init__(self, graph: ResidueGraph, sequences: Sequences) -> None:
+        self.graph, self.sequences = graph, sequences
+        self.scores = residue_evidence(graph.residues)
+        count = len(self.scores)
         self.codes = [protein.codes for protein in sequences.proteins]
         self.uses = [np.zeros(len(codes), np.int32) for codes in self.codes]
         self.free = np.ones(count, bool)
@@ -49,25 +45,36 @@ class _Walker:
         self.rivals = sparse.csr_array((np.ones(len(pairs), bool), pairs.T), (count, count))
         self.paths: list[Threaded] = []
 
-    def take_paths(self, least: float, copies: np.ndarray) -> None:
-        """Claim paths that score `least` or more, best first, until none is left."""
+    def fragments(self) -> Fragments:
+        return as_fragments(self.graph, self.sequences, self.paths)
+
+    def best_score(self, codes: np.ndarray) -> float:
+        """Of any path that a sequence could take, were it given."""
+        paths = _viterbi(*self._free_graph(), codes, np.ones(len(codes), bool), BREAK_COST)
+        return max((path[0] for path in paths), default=0.0)
+
+    def take_paths(self, least: float | np.ndarray, copies: np.ndarray) -> None:
+        """Claim paths that score `least` or more, best first, while (proteins,) `copies` last."""
         hopeful = np.flatnonzero(copies).tolist()
         for _ in range(MOST_ROUNDS):
             if hopeful:
-                hopeful = self._round(hopeful, least, copies)
+                hopeful = self._round(hopeful, np.resize(least, len(copies)), copies)
 
-    def _round(self, proteins: list[int], least: float, copies: np.ndarray) -> list[int]:
-        """One Viterbi pass for each protein. Returns those that could still yield a path."""
-        graph, nodes = self.graph, np.flatnonzero(self.free)
-        renumbered = (np.cumsum(self.free) - 1).astype(np.uint32)
+    def _free_graph(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """The first four arguments of `_viterbi`, for the candidates that are still free."""
+        graph, renumbered = self.graph, (np.cumsum(self.free) - 1).astype(np.uint32)
         live = self.free[graph.first] & self.free[graph.second]
-        first, link_scores = renumbered[graph.first[live]], graph.link_score[live]
-        bounds = np.searchsorted(renumbered[graph.second[live]], np.arange(len(nodes) + 1))
-        scores = np.ascontiguousarray(self.scores[nodes].T)
+        bounds = np.searchsorted(renumbered[graph.second[live]], np.arange(self.free.sum() + 1))
+        scores = np.ascontiguousarray(self.scores[self.free].T)
+        return scores, bounds, renumbered[graph.first[live]], graph.link_score[live]
+
+    def _round(self, proteins: list[int], least: np.ndarray, copies: np.ndarray) -> list[int]:
+        """One Viterbi pass for each protein. Returns those that could still yield a path."""
+        nodes, free_graph = np.flatnonzero(self.free), self._free_graph()
         found = []
         for protein in proteins:
             is_open = self.uses[protein] < copies[protein]
-            ends = _viterbi(scores, self.codes[protein], is_open, bounds, first, link_scores, least)
+            ends = _viterbi(*free_graph, self.codes[protein], is_open, least[protein])
             found += [(total, protein, at, nodes[path], gains) for total, at, path, gains in ends]
         found.sort(key=lambda path: -path[0])
         for rank, (total, protein, at, path, gains) in enumerate(found):
@@ -75,7 +82,7 @@ class _Walker:
             start, stop, kept = _best_stretch(
                 path, gains, is_open & self.free[path], self.rivals.indptr, self.rivals.indices
             )
-            if kept >= max(least, INTACT_SHARE * total) or (rank == 0 and stop > start):
+            if kept >= max(least[protein], INTACT_SHARE * total) or (rank == 0 and stop > start):
                 self.paths.append((protein, at + start, path[start:stop]))
                 self.uses[protein][at + start : at + stop] += 1
                 self.free[self.rivals[path[start:stop]].indices] = False
@@ -85,11 +92,11 @@ class _Walker:
 @numba.njit(cache=True, fastmath=True, nogil=True)
 def _viterbi(
     scores: np.ndarray,
-    codes: np.ndarray,
-    is_open: np.ndarray,
     bounds: np.ndarray,
     first: np.ndarray,
     link_scores: np.ndarray,
+    codes: np.ndarray,
+    is_open: np.ndarray,
     least: float,
 ) -> list[tuple[float, int, np.ndarray, np.ndarray]]:
     """Local alignments of a sequence to the graph: score, first position, nodes, gain by node.

@@ -16,6 +16,9 @@ def build(
     out: FilePath,
     *,
     predicted: Sequence[FilePath] = (),
+    keep: FilePath | None = None,
+    hand: Literal["auto", "keep", "flip"] = "auto",
+    symmetry: bool = True,
     refiner: Literal["built-in", "mdff", "rosetta", "none"] = "built-in",
     resolution: float | None = None,
     effort: Literal["fast", "standard", "exhaustive"] = "standard",
@@ -34,9 +37,10 @@ def build(
     """
     paths = {"map": map, "sequences": fasta}
     paths |= {f"predicted/{index}": path for index, path in enumerate(predicted)}
+    paths |= {"keep": keep} if keep else {}
     settings = checked_settings(
         effort=effort, refiner=refiner, copies=copies, resolution=resolution,
-        voxel_size=voxel_size, seed=seed,
+        voxel_size=voxel_size, hand=hand, symmetry=symmetry, seed=seed,
     )  # fmt: skip
     output = run_job(
         "build",

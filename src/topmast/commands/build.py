@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option, Typer
 
@@ -18,6 +18,13 @@ def build(
         list[Path] | None,
         Option(metavar="FILE", help="A predicted or homologous model; may be given many times."),
     ] = None,
+    keep: Annotated[
+        Path | None, Option(metavar="MODEL", help="A partial model to leave as it is and complete.")
+    ] = None,
+    hand: Annotated[
+        Literal["auto", "keep", "flip"], Option(help="Overrides the check of the map's hand.")
+    ] = "auto",
+    symmetry: Annotated[bool, Option(help="Let copies of a protein complete each other.")] = True,
     refiner: options.Refiner = "built-in",
     resolution: options.Resolution = None,
     effort: options.Effort = "standard",
@@ -39,6 +46,7 @@ def build(
         result = topmast.build(
             map, fasta, out, predicted=predicted or (), refiner=refiner, resolution=resolution,
             effort=effort, copies=copies, voxel_size=voxel_size, seed=seed,
+            keep=keep, hand=hand, symmetry=symmetry,
             overwrite=overwrite, threads=threads, server=server, observe=observe,
         )  # fmt: skip
     print(summarise(result, out))

@@ -1,0 +1,49 @@
+"""From pieces that are sorted into molecules to a model."""
+
+import numpy as np
+
+from topmast_core.fragments import Fragments
+from topmast_core.geometry import CA_STEP
+from topmast_core.model import Model, backbone_atoms
+from topmast_core.sequences import Sequences
+
+SLACK = 1.0  # Å by which a gap may be longer than its residues could span
+
+
+def backbone_model(
+    sequences: Sequences, pieces: Fragments, molecules: list[list[np.ndarray]]
+) -> Model:
+    """One chain for each molecule, which is given as the rows of each of its pieces."""
+    chains = [_reconcile(pieces, molecule) for molecule in molecules]
+    built = pieces.select("rows", np.array([row for rows in chains for row in rows], int))
+    codes = built.codes(sequences)
+    return Model(
+        proteins=sequences.proteins,
+        chain_protein=[pieces.protein[rows[0]] for rows in chains],
+        chain=np.repeat(np.arange(len(chains)), [len(rows) for rows in chains]),
+        number=built.position + 1,
+        codes=codes,
+        predicted=built.predicted,
+        **backbone_atoms(built.atoms, codes),
+    )
+
+
+def _reconcile(pieces: Fragments, molecule: list[np.ndarray]) -> list[int]:
+    """A molecule's rows, less the weaker ends of pieces that overlap or cannot reach each other."""
+    position, cas = pieces.position, pieces.cas
+    kept: list[int] = []
+    for piece in sorted(molecule, key=lambda rows: position[rows[0]]):
+        coming = piece.tolist()
+        while kept and coming:
+            steps = position[coming[0]] - position[kept[-1]]
+            if (
+                steps > 0
+                and np.linalg.norm(cas[coming[0]] - cas[kept[-1]]) < CA_STEP * steps + SLACK
+            ):
+                break
+            if pieces.score[kept[-2:]].mean() < pieces.score[coming[:2]].mean():
+                kept.pop()
+            else:
+                coming.pop(0)
+        kept += coming
+    return kept

@@ -1,0 +1,25 @@
+"""Measuring a model's fit to its map, and its geometry."""
+
+import numpy as np
+
+from topmast_core.density import DensityMap
+from topmast_core.model import Model
+from topmast_core.model_density import map_model_correlation, map_model_fsc
+from topmast_core.quality import Quality
+from topmast_core.stereochemistry import summarise_geometry
+
+
+def rounded(values: np.ndarray, digits: int = 2) -> list[float]:
+    return values.astype(float).round(digits).tolist()
+
+
+def assess(density: DensityMap, model: Model) -> Quality:
+    fsc = map_model_fsc(density, model)
+    resolution = fsc.crossing(0.5)
+    return Quality(
+        correlation=round(map_model_correlation(density, model, resolution), 3),
+        fsc_resolution=round(resolution, 2),
+        fsc_frequencies=rounded(fsc.frequencies, 4),
+        fsc=rounded(fsc.correlations, 3),
+        geometry=summarise_geometry(model).model_dump(),
+    )

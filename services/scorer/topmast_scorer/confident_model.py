@@ -1,0 +1,37 @@
+"""The paper's second model, which holds only what can be trusted."""
+
+import numpy as np
+
+from topmast_core.amino_acids import CB, UNKNOWN
+from topmast_core.grouping import groups
+from topmast_core.model import Model
+from topmast_core.sequences import Protein
+from topmast_scorer.confidence import KEPT, NAMED
+from topmast_scorer.scores import ScoredModel
+
+
+def confident_part(scored: ScoredModel) -> tuple[Model, np.ndarray]:
+    """Doubtful backbone is left out, and clear backbone of doubtful sequence becomes UNK.
+
+    Also returns which of the model's (residues,) are in it.
+    """
+    model = scored.model
+    named = scored.confidence >= NAMED
+    kept = named | (scored.backbone_confidence >= KEPT)
+    atoms = model.atoms.copy()
+    atoms[~named, CB + 1 :] = np.nan
+    # An mmCIF's sequence has to agree with its residues, so a chain's own says X where they do.
+    proteins: dict[Protein, int] = {}
+    chain_protein = []
+    for index, rows in zip(model.chain_protein, groups(model.chain), strict=False):
+        letters = np.array(list(model.proteins[index].letters))
+        letters[model.number[rows[(kept & ~named)[rows]]] - 1] = "X"
+        protein = model.proteins[index].replace(letters="".join(letters))
+        chain_protein.append(proteins.setdefault(protein, len(proteins)))
+    part = model.replace(
+        proteins=tuple(proteins),
+        chain_protein=chain_protein,
+        codes=np.where(named, model.codes, UNKNOWN),
+        atoms=atoms,
+    )
+    return part.select("residues", kept), kept

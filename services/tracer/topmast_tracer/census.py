@@ -1,0 +1,63 @@
+"""Which of the proteins are in the map, and how many copies of each."""
+
+import numpy as np
+
+from topmast_core.copies import count_copies
+from topmast_core.errors import InputError
+from topmast_core.evidence import BREAK_COST, MOLECULE_COST
+from topmast_core.mean_shift import absorb
+from topmast_core.record import Facts, Record
+from topmast_core.sequences import Sequences
+from topmast_tracer.graph import ResidueGraph
+from topmast_tracer.walk import LEAST_PATH, Walker
+
+DECOY_MARGIN = 1.5  # times what the reversed sequence scores, for a path to be unmistakable
+LEAST_WORTH = 15.0  # log odds, net of breaks, for weak paths to show that a protein is there
+SPARE_ROOM = 1.2  # times the residues that are accounted for
+UNLIMITED = 10_000
+
+
+class Census(Record):
+    copies: tuple[int, ...]  # for each protein
+
+    def facts(self) -> Facts:
+        return {"copies": list(self.copies)}
+
+
+def take_census(
+    graph: ResidueGraph, sequences: Sequences, *, stated: list[int] | None = None
+) -> Census:
+    """Unmistakable paths may repeat a sequence, and the depth to which they do is the count.
+
+    A protein with no such path is there once, if it explains enough of what the others leave.
+    """
+    proteins = len(sequences.proteins)
+    if stated and len(stated) not in (1, proteins):
+        raise InputError(f"--copies has {len(stated)} values for {proteins} distinct proteins.")
+    if stated:
+        return Census(copies=np.resize(stated, proteins).tolist())
+    walker = Walker(graph, sequences)
+    decoys = np.array(
+        [walker.best_score(protein.codes[::-1].copy()) for protein in sequences.proteins]
+    )
+    unmistakable = np.maximum(DECOY_MARGIN * decoys, MOLECULE_COST)
+    walker.take_paths(unmistakable, np.full(proteins, UNLIMITED))
+    copies = count_copies(walker.fragments(), proteins)
+    if not copies.all():
+        walker.take_paths(LEAST_PATH, copies)
+        walker.take_paths(BREAK_COST, (copies == 0).astype(int))
+        paths = walker.fragments()
+        worth = np.bincount(paths.protein[paths.heads], paths.totals - BREAK_COST, proteins)
+        copies = np.maximum(copies, worth >= LEAST_WORTH)
+    if _backbone_places(graph) > SPARE_ROOM * copies @ [len(p.letters) for p in sequences.proteins]:
+        # There is more protein than that, so paths that are merely strong may be copies too.
+        walker = Walker(graph, sequences)
+        walker.take_paths(MOLECULE_COST, UNLIMITED * copies.astype(bool))
+        copies = np.maximum(copies, count_copies(walker.fragments(), proteins))
+    return Census(copies=copies.tolist())
+
+
+def _backbone_places(graph: ResidueGraph) -> int:
+    """About how many residues the map holds."""
+    right = graph.residues.right
+    return int((right[np.unique(absorb(graph.rivals, right))] > 0).sum())

@@ -1,0 +1,59 @@
+"""Clear backbone that no sequence accounts for."""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from topmast_core.amino_acids import LETTERS, UNKNOWN
+from topmast_core.evidence import frame_evidence, link_evidence
+from topmast_core.model import Model, backbone_atoms
+from topmast_core.sequences import Protein
+from topmast_core.stretches import best_rows
+from topmast_tracer.graph import ResidueGraph
+from topmast_tracer.routing import find_paths
+
+THRESHOLD, VEHICLES = 0.3, 10
+CLEARANCE = 3.2  # Å from the Cα that are built
+STRETCH_COST = 6.0  # log odds: about ten certain residues
+GUESSED_STRETCH_COST = 3.0  # where there is no sequence, the backbone is all there is to give
+
+
+def add_unsequenced(graph: ResidueGraph, model: Model, *, guess: bool) -> Model:
+    """The model with a chain for each further stretch of backbone.
+
+    Their residues are unknown or, with `guess`, the likeliest amino acids.
+    """
+    residues = graph.residues
+    free = KDTree(model.cas).query(residues.cas, distance_upper_bound=CLEARANCE)[0] > CLEARANCE
+    evidence, stretches = frame_evidence(residues), []
+    cost = GUESSED_STRETCH_COST if guess else STRETCH_COST
+    for path in find_paths(graph, free, THRESHOLD, VEHICLES):
+        links = link_evidence(residues, np.roll(path, 1), path)
+        kept = best_rows(np.arange(len(path)) == 0, evidence[path], links, cost)
+        edges = np.flatnonzero(np.diff(kept, prepend=False, append=False))
+        stretches += [path[start:stop] for start, stop in edges.reshape(-1, 2)]
+    if not stretches:
+        return model
+    stretches.sort(key=len, reverse=True)
+
+    nodes, lengths = np.concatenate(stretches), [len(stretch) for stretch in stretches]
+    likeliest = residues.amino_log_probability.argmax(axis=1)
+    proteins = [
+        Protein(
+            name=f"{'guessed sequence' if guess else 'unidentified protein'} {index}",
+            letters="".join(LETTERS[code] if guess else "X" for code in likeliest[stretch]),
+            given=False,
+        )
+        for index, stretch in enumerate(stretches, 1)
+    ]
+    codes = likeliest[nodes] if guess else np.full(len(nodes), UNKNOWN)
+    return model.followed_by(
+        Model(
+            proteins=proteins,
+            chain_protein=np.arange(len(proteins)),
+            chain=np.repeat(np.arange(len(proteins)), lengths),
+            number=np.concatenate([np.arange(length) + 1 for length in lengths]),
+            codes=codes,
+            predicted=np.zeros(len(nodes)),
+            **backbone_atoms(residues.landmarks[nodes, :4], codes),
+        )
+    )
