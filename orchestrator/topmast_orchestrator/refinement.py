@@ -12,29 +12,36 @@ def refine_backbone(plan: Plan, known: Known, label: str, model: str) -> dict[st
     settings = plan.job.settings
     if settings.refiner == Refiner.NONE:
         return {label: model}
-    count = VARIANTS if settings.effort == Effort.EXHAUSTIVE else 1
+    obstacles = [plan.run("obstacles", "refiner.obstacles", known.kept)] if known.kept else []
     return {
-        f"{label}/{n + 1}" if n else label: refine_once(plan, known.density, label, model, n)
-        for n in range(count)
+        _variant_label(label, n): refine_once(
+            plan, known.density, label, model, *obstacles, variant=n
+        )
+        for n in range(VARIANTS if settings.effort == Effort.EXHAUSTIVE else 1)
     }
 
 
-def refine_once(plan: Plan, density: str, label: str, model: str, variant: int = 0) -> str:
+def _variant_label(label: str, variant: int) -> str:
+    return f"{label}/{variant + 1}" if variant else label
+
+
+def refine_once(
+    plan: Plan, density: str, label: str, model: str, *obstacles: str, variant: int = 0
+) -> str:
     """One all-atom model by the chosen refiner. MDFF and Rosetta start from the built-in one's."""
     settings = plan.job.settings
-    name = f"{label}/{variant + 1}" if variant else label
     seed, resolution = VARIANTS * settings.seed + variant, settings.resolution
-    if settings.refiner not in (Refiner.MDFF, Refiner.ROSETTA):
-        return plan.run(
-            f"refine/{name}", "refiner.refine", density, model,
-            resolution=resolution, variant=seed if variant else 0,
-        )  # fmt: skip
-    start = plan.run(
-        f"refine/{label}", "refiner.refine", density, model, resolution=resolution, variant=0
-    )
+    external = settings.refiner in (Refiner.MDFF, Refiner.ROSETTA)
+    own = 0 if external else variant
+    built = plan.run(
+        f"refine/{_variant_label(label, own)}", "refiner.refine", density, model, *obstacles,
+        resolution=resolution, variant=seed if own else 0,
+    )  # fmt: skip
+    if not external:
+        return built
     return plan.run(
-        f"{settings.refiner}/{name}", f"refiner.{settings.refiner}", density, start,
-        resolution=resolution, seed=seed,
+        f"{settings.refiner}/{_variant_label(label, variant)}", f"refiner.{settings.refiner}",
+        density, built, resolution=resolution, seed=seed,
     )  # fmt: skip
 
 

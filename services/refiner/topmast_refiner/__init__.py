@@ -2,6 +2,7 @@
 
 STAGES = {
     "refine": "topmast_refiner.refining:refine",
+    "obstacles": "topmast_refiner.obstacles:obstacles_from",
     "mdff": "topmast_refiner.mdff:mdff",
     "rosetta": "topmast_refiner.rosetta:rosetta",
     "assess": "topmast_refiner.assessment:assess",

@@ -1,6 +1,7 @@
 """An energy by which refined models of one map can be ranked, whatever refined them."""
 
 import numpy as np
+from scipy import ndimage
 
 from topmast_core.density import DensityMap
 from topmast_core.model import Model
@@ -10,6 +11,7 @@ from topmast_refiner.obstacles import NO_OBSTACLES
 from topmast_refiner.restraints import Restraints
 
 RESOLUTION, B_FACTOR = 3.0, 80.0  # Å and Å²: the same for every model, so that they compare
+SOLVENT_BLUR = 2.0  # voxels: what is smoother than this is taken out of both maps
 STRAIN_WEIGHT = 0.003  # correlation that one unit of strain in every residue is worth
 
 
@@ -25,7 +27,8 @@ class Assessment(Record):
 def assess(density: DensityMap, model: Model) -> Assessment:
     density = density.resampled(RESOLUTION / 2)
     even = model.replace(b_factors=np.full_like(model.b_factors, B_FACTOR))
-    fit = correlation(density.values, model_density(even, density, RESOLUTION).values)
+    maps = density.values, model_density(even, density, RESOLUTION).values
+    fit = correlation(*(own - ndimage.gaussian_filter(own, SOLVENT_BLUR) for own in maps))
     restraints = Restraints(model, NO_OBSTACLES)
     x = np.pad(restraints.points, ((0, 0), (0, 1)))
     restraints.find_neighbours(x)

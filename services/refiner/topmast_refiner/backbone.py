@@ -33,7 +33,8 @@ STEP_SIGMA = 0.25  # Å, of the distance between Cα
 TAU, TAU_SIGMA = np.radians(111.0), np.radians(5.0)  # the angle N-Cα-C
 HINT_SIGMA = 0.8  # Å, of atoms that the model has already
 FLIPPED = 1.5  # Å: a sound peptide is replaced only if its O is to move this far
-DENSITY_WEIGHT = 0.5
+RAMACHANDRAN_WEIGHT = 2.0  # against a map, as in minimising; 1 otherwise
+DENSITY_WEIGHT = 0.7
 CHUNK = 64  # residues whose (SPINS, SPINS) costs are worked out together
 
 
@@ -48,8 +49,13 @@ class _Evidence:
         return -self.weight * self.density.at(points)
 
 
-def build_backbone(model: Model, target: Target | None = None) -> Model:
-    """The model with N, C and O everywhere. Side chains stay as they are, and may be left behind."""
+def build_backbone(
+    model: Model, target: Target | None = None, held: np.ndarray | None = None
+) -> Model:
+    """The model with N, C and O everywhere; side chains are not moved along.
+
+    Peptides that touch the (residues,) which are `held` are built only if they are missing.
+    """
     evidence = None
     if target:
         wanted = np.arange(model.atoms.shape[1]) >= O
@@ -62,10 +68,18 @@ def build_backbone(model: Model, target: Target | None = None) -> Model:
             np.arange(len(links)), _best_spins(model, links, peptides, costs, evidence)
         ]
         new = _to_replace(model, links, chosen)
+        if held is not None:
+            missing = np.isnan(_known(model, links)).any(axis=(1, 2))
+            new &= missing | ~(held[links] | held[links + 1])
         atoms[links[new], C], atoms[links[new], O] = chosen[new, 0], chosen[new, 1]
         atoms[links[new] + 1, N] = chosen[new, 2]
     _finish_ends(atoms)
     return model.replace(atoms=atoms)
+
+
+def _known(model: Model, links: np.ndarray) -> np.ndarray:
+    """(links, C O N, 3) Å: the peptides as they are."""
+    return np.stack([model.atoms[links, C], model.atoms[links, O], model.atoms[links + 1, N]], 1)
 
 
 def _hint_cost(points: np.ndarray, known: np.ndarray) -> np.ndarray:
@@ -91,8 +105,7 @@ def _peptides(
     peptides = start[:, None, None] + forward[..., None] * along[:, None, None]
     peptides += shapes[..., :3, 1:] * across[:, :, None]
 
-    known = np.stack([model.atoms[links, C], model.atoms[links, O], model.atoms[links + 1, N]], 1)
-    costs = _hint_cost(peptides, known[:, None]).sum(-1) + CIS_COST * cis
+    costs = _hint_cost(peptides, _known(model, links)[:, None]).sum(-1) + CIS_COST * cis
     costs += 0.5 * (stretch / STEP_SIGMA) ** 2
     return peptides, costs + (evidence.cost(peptides[:, :, 1]) if evidence else 0)
 
@@ -123,7 +136,8 @@ def _joint_costs(
     energy = tables()["torsion_energy"]
     bins = energy.shape[1]
     phi, psi = (np.rint((t / (2 * np.pi) + 0.5) * bins).astype(np.int32) % bins for t in torsions)
-    costs += energy[kinds[rows, None, None], phi, psi.swapaxes(1, 2)]
+    weight = RAMACHANDRAN_WEIGHT if evidence else 1
+    costs += weight * energy[kinds[rows, None, None], phi, psi.swapaxes(1, 2)]
 
     known = model.atoms[rows, CB]
     if evidence or not np.isnan(known).all():

@@ -33,7 +33,7 @@ _STEPS = _sphere(DIRECTIONS)
 
 
 def open_tears(model: Model) -> Model:
-    """Drop a residue wherever neighbours in sequence are far apart, so that it can be built anew."""
+    """Drop a residue wherever neighbours in sequence are far apart, to be built anew."""
     steps = np.linalg.norm(np.diff(model.cas, axis=0), axis=1)
     return model.select("residues", ~np.append(False, model.consecutive & (steps > TORN)))
 

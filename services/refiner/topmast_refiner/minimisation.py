@@ -20,7 +20,7 @@ TILE = 96  # voxels along a side, at most: a tile stays in the processor's cache
 TILE_MARGIN = 1.0  # voxels that an atom may move or spread before the tiles are listed again
 BATCH = 25  # iterations between listings of neighbours
 TETHER = 0.7  # Å that a Cα may stray from where it was found before the pull on it levels off
-TETHER_WEIGHT = 2.0
+TETHER_WEIGHT = 4.0
 WIDTH_RANGE = misfit.WIDEST - NARROWEST
 
 

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
+from topmast_core.imported_model import ImportedModel
 from topmast_core.record import Record, Shape
 
 
@@ -14,3 +15,8 @@ class Obstacles(Record):
 
 
 NO_OBSTACLES = Obstacles(atoms=np.empty((0, 3)))
+
+
+def obstacles_from(kept: list[ImportedModel]) -> Obstacles:
+    """Every atom of the user's own models."""
+    return NO_OBSTACLES.join("atoms", *(Obstacles(atoms=model.all_atoms) for model in kept))

@@ -13,24 +13,20 @@ from topmast_core.geometry import superpose
 from topmast_core.imported_model import LONGEST_STEP, ImportedModel, is_amino_acid
 from topmast_core.model import Model
 from topmast_core.model_density import map_model_correlation
-from topmast_core.model_io import to_structure
 from topmast_core.record import Record
 from topmast_core.refinement_result import ModelQuality, RefineResult
 from topmast_core.source_file import OutputFile, OutputFiles
-from topmast_core.stage import give_notice, report_progress
+from topmast_core.stage import give_notice
 from topmast_core.stereochemistry import summarise_geometry
-from topmast_refiner.b_factors import on_map_scale
-from topmast_refiner.backbone import build_backbone
-from topmast_refiner.minimisation import minimise
 from topmast_refiner.obstacles import Obstacles
-from topmast_refiner.refining import ROUNDS, obstacles_near, split_by_chain
-from topmast_refiner.side_chains import pack_side_chains
-from topmast_refiner.target import RESOLUTIONS, make_target, working_resolution
+from topmast_refiner.parts import in_parts
+from topmast_refiner.rounds import complete, run_rounds
+from topmast_refiner.stretches import to_gemmi
+from topmast_refiner.target import RESOLUTIONS
 
-# A docked model may have further to go than a traced one.
-APPROACH = ((75, 3.0), (75, 3.0))
 BOND_TOLERANCE = 0.4  # Å over two covalent radii
 LEAST_CORRELATION = 0.15  # at low resolution, of a model that lies in its map
+POOR_CORRELATION = 0.5  # after refinement
 
 
 class RefinedFile(Record):
@@ -48,33 +44,42 @@ def refine_file(
     structure, start = _single_conformer(imported), _broken_at_tears(imported.model)
     residues = [r for chain in structure[0] for r in chain if _is_refined(r)]
     held, others = _held_and_others(structure, residues, start)
-    model = _holding(pack_side_chains(build_backbone(start), Obstacles(atoms=others)), start, held)
-    if map_model_correlation(density, model, RESOLUTIONS[1]) < LEAST_CORRELATION:
+    obstacles = Obstacles(atoms=others)
+    # The file's B column may hold pLDDT.
+    model = complete(start, obstacles, held).replace(b_factors=np.zeros_like(start.b_factors))
+    coarse = density.resampled(RESOLUTIONS[1] / 2)
+    if map_model_correlation(coarse, model, RESOLUTIONS[1]) < LEAST_CORRELATION:
         raise InputError(f"{imported.name} does not lie in the map; place it with topmast fit.")
     if held.any():
         give_notice(f"{held.sum()} residues are modified or bound to a ligand, and were not moved.")
 
-    atoms, b_factors, resolutions = model.atoms.copy(), model.b_factors.copy(), []
-    parts = split_by_chain(model, np.arange(len(held)))
-    for done, rows in enumerate(parts, 1):
-        piece, rest = model.select("residues", rows), np.delete(atoms, rows, axis=0)
-        near = obstacles_near(piece, np.concatenate([others, rest[~np.isnan(rest[..., 0])]]))
-        piece, reached = _refine_piece(density, piece, near, held[rows], resolution)
-        atoms[rows], b_factors[rows] = piece.atoms, piece.b_factors
+    resolutions = []
+
+    def refine_part(rows: np.ndarray, near: Obstacles) -> Model:
+        part = model.select("residues", rows)
+        part, reached = run_rounds(density, part, near, resolution, held=held[rows])
         resolutions.append(reached)
-        report_progress(done / len(parts))
-    model = model.replace(atoms=atoms, b_factors=b_factors)
-    refined = [residue for chain in to_structure(model)[0] for residue in chain]
+        return part
+
+    model = in_parts(model, obstacles, refine_part)
+    refined = [
+        residue
+        for chain in to_gemmi(model.replace(number=imported.model.number))[0]
+        for residue in chain
+    ]
     for residue, new, stays in zip(residues, refined, held, strict=True):
         _rewrite(residue, new, stays)
 
-    resolution = round(float(np.median(resolutions)), 2)
+    reached = round(float(np.median(resolutions)), 2)
+    before, after = (_quality(density, own, reached) for own in (start, model))
+    if after.correlation < POOR_CORRELATION:
+        give_notice(f"{imported.name} fits the map poorly; topmast fit may place it better.")
     return RefinedFile(
         mmcif=OutputFile.of_text("model.cif", structure.make_mmcif_document().as_string()),
-        resolution=resolution,
+        resolution=reached,
         held=held.sum(),
-        before=_quality(density, start, resolution),
-        after=_quality(density, model, resolution),
+        before=before,
+        after=after,
     )
 
 
@@ -143,24 +148,6 @@ def _held_and_others(
 def _may_bind(residue: gemmi.Residue) -> bool:
     """Touching water or a nucleic acid is a clash, not a bond."""
     return not (residue.is_water() or gemmi.find_tabulated_residue(residue.name).is_nucleic_acid())
-
-
-def _holding(model: Model, start: Model, held: np.ndarray) -> Model:
-    return model.replace(atoms=np.where(held[:, None, None], start.atoms, model.atoms))
-
-
-def _refine_piece(
-    density: DensityMap, start: Model, obstacles: Obstacles, held: np.ndarray, stated: float | None
-) -> tuple[Model, float]:
-    model = start.replace(b_factors=np.zeros_like(start.b_factors))  # they may be pLDDT
-    for done, (iterations, slack) in enumerate(APPROACH + ROUNDS):
-        resolution = working_resolution(density, model, stated)  # it sharpens as the fit improves
-        target, model = make_target(density, model, obstacles, resolution)
-        if done >= len(APPROACH):
-            model = _holding(build_backbone(model, target), start, held)
-            model = _holding(pack_side_chains(model, obstacles, target, held=held), start, held)
-        model = minimise(target, model, iterations, slack, held=held)
-    return on_map_scale(density, model, resolution), resolution
 
 
 def _rewrite(residue: gemmi.Residue, refined: gemmi.Residue, held: bool) -> None:

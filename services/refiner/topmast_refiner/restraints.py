@@ -1,13 +1,15 @@
 """Everything that is known of a model's geometry, as one energy."""
 
+from functools import cache
+
 import numpy as np
-from scipy import sparse
+from scipy import ndimage, sparse
 from scipy.spatial import KDTree
 
 from topmast_core import stereochemistry as stereo
 from topmast_core.amino_acids import CA, CB, SLOTS, C, N, O
 from topmast_core.model import Model
-from topmast_core.torsions import ILE_VAL, dihedrals
+from topmast_core.torsions import dihedrals
 from topmast_refiner import contacts, strain
 from topmast_refiner.obstacles import Obstacles
 
@@ -15,12 +17,30 @@ from topmast_refiner.obstacles import Obstacles
 BOND, ANGLE_SPAN, RIGID, OMEGA = 0.02, 0.035, 0.05, 0.09
 CONTACT, HYDROGEN_BOND, OWN_SHAPE = 0.15, 0.25, 0.3
 BLUR_ALONG_BOND, BLUR_ACROSS_CONTACT = 0.2, 1.0  # of the variable behind a B factor
-RAMACHANDRAN_WEIGHT, ROTAMER_WEIGHT = 2.0, 1.5
+RAMACHANDRAN_WEIGHT = 2.0
+UNFAVOURED_SLOPE = 0.5  # for each degree from the nearest favoured region
+ROTAMER_WEIGHT = 1.5
 
 HYDROGEN_BOND_SPANS = {(O, N): (2.8, 3.1), (C, N): (3.85, 4.3)}  # Å
 FOUR_BONDS_ALLOWANCE = 0.4  # Å nearer that atoms may come if only four bonds lie between them
 NEIGHBOURHOOD = 4.6  # Å: pairs that could touch before the list is made again
 OWN_SHAPE_REACH = 7.0  # Å between the atoms of a prediction that keep their distance
+
+
+@cache
+def torsion_tables() -> np.ndarray:
+    """The Ramachandran and rotamer tables, weighted for refinement."""
+    energy, limits = stereo.tables()["torsion_energy"], stereo.tables()["ramachandran_limits"]
+    plots, rotamers = np.split(energy, [len(limits)])
+    bins = plots.shape[1]
+    tiled = np.tile(plots > limits[:, :1, None], (1, 3, 3))  # since angles wrap round
+    beyond = np.array([ndimage.distance_transform_edt(plot) for plot in tiled]) * 360 / bins
+    plots = RAMACHANDRAN_WEIGHT * plots + UNFAVOURED_SLOPE * beyond[:, bins:-bins, bins:-bins]
+    return np.concatenate([plots, ROTAMER_WEIGHT * rotamers], dtype=np.float32)
+
+
+def _lookup(matrix: sparse.csr_array, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    return matrix[rows, columns] if len(rows) else np.empty(0)  # SciPy gives a matrix for none
 
 
 def _limits(low: np.ndarray | float, high: np.ndarray | float, sigma: float, n: int) -> np.ndarray:
@@ -62,13 +82,13 @@ class Restraints:
         lengths = np.concatenate([bonds.values, np.full(len(bridges), contacts.DISULFIDE)])
         self._hold(self.bonds, lengths, lengths, BOND * slack)
         graph = sparse.csr_array((lengths, self.bonds.T), (len(self.points),) * 2)
-        graph += graph.T
+        self._lengths_of_bonds = graph = graph + graph.T
 
         # An angle is held by the distance across it.
-        if len(corners := self.index[angles.atoms]):
-            a, b = (graph[corners[:, 1], corners[:, end]] for end in (0, 2))
-            spans = np.sqrt(a**2 + b**2 - 2 * a * b * np.cos(angles.values))
-            self._hold(corners[:, ::2], spans, spans, ANGLE_SPAN * slack)
+        corners = self.index[angles.atoms]
+        a, b = (_lookup(graph, corners[:, 1], corners[:, end]) for end in (0, 2))
+        spans = np.sqrt(a**2 + b**2 - 2 * a * b * np.cos(angles.values))
+        self._hold(corners[:, ::2], spans, spans, ANGLE_SPAN * slack)
         span = contacts.DISULFIDE_ANGLE_SPAN
         for slots in ((CB, stereo.SG), (stereo.SG, CB)):
             self._hold(self.index[bridged + slots], span, span, 2 * ANGLE_SPAN * slack)
@@ -91,15 +111,16 @@ class Restraints:
 
     def _hold_torsions(self, model: Model, slack: float) -> None:
         rigid = stereo.terms(model, "rigid")
-        trans = (rigid.values == 0) & (np.cos(dihedrals(rigid.points(model))) < 0)
+        # A flat torsion along a path of bonds stays cis or trans; one about a centre is always 0.
+        ends = self.index[rigid.atoms[:, 0]], self.index[rigid.atoms[:, 3]]
+        along = _lookup(self._lengths_of_bonds, *ends) == 0
+        trans = along & (rigid.values == 0) & (np.cos(dihedrals(rigid.points(model))) < 0)
         omega = (rigid.atoms[:, 0] % SLOTS == CA) & (rigid.atoms[:, 3] % SLOTS == CA)
         self._rigid_angles = rigid.values + np.pi * trans
         self._rigid_weights = 0.5 / np.where(omega, OMEGA, RIGID * slack) ** 2
         paired = stereo.ramachandran_terms(model), stereo.terms(model, "chi")
         self._which = np.concatenate([part.values for part in paired]).astype(np.int32)
-        self._tables = stereo.tables()["torsion_energy"].copy()
-        self._tables[: ILE_VAL + 1] *= RAMACHANDRAN_WEIGHT
-        self._tables[ILE_VAL + 1 :] *= ROTAMER_WEIGHT
+        self._tables = torsion_tables()
         self._quads = self.index[np.concatenate([t.atoms.reshape(-1, 4) for t in (rigid, *paired)])]
         self._angles, self._torques = np.empty((2, len(self._quads)))
         self._slopes = np.empty((len(self._quads), 4, 3), np.float32)
@@ -107,7 +128,7 @@ class Restraints:
     def find_neighbours(self, x: np.ndarray) -> None:
         """List the pairs that may collide. Call it before `energy`, and again as atoms move."""
         pairs = KDTree(x[:, :3]).query_pairs(NEIGHBOURHOOD, output_type="ndarray")
-        closeness = self._closeness[*pairs.T] if len(pairs) else np.empty(0)
+        closeness = _lookup(self._closeness, *pairs.T)
         pairs, closeness = pairs[closeness < 2], closeness[closeness < 2]
         nearest = contacts.NEAREST[*self.kinds[pairs].T]
         nearest = np.minimum(nearest, np.maximum(nearest - FOUR_BONDS_ALLOWANCE * closeness, 2.6))

@@ -65,8 +65,8 @@ def rosetta(
         folder = Path(scratch)
         _write_job(folder, box, whole, resolution, seed)
         run = subprocess.run(
-            [Path(executable).absolute(), "@flags"],
-            cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace",
+            [Path(executable).absolute(), "@flags"], cwd=folder, stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT, text=True, errors="replace",
         )  # fmt: skip
         written = sorted(folder.glob("out/*.pdb"))
         if run.returncode or not written:

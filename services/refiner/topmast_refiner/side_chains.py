@@ -18,7 +18,8 @@ from topmast_refiner.strain import kernel
 from topmast_refiner.target import MASSES, Target
 
 SHORTLIST = 24  # conformers of a residue that are tried against its neighbours
-SWEEPS = 4
+SWEEPS, SETTLING_SWEEPS = 12, 2
+JAMMED = 4.0  # a residue whose best option clashes by this much is pressed to try others
 DENSITY_WEIGHT = 1.2
 OCCUPANCIES = (0.1, 0.9)  # a side chain's density may be this much of a well-ordered one's
 GIVE = 0.3  # Å of overlap that refinement will take up
@@ -132,12 +133,14 @@ def _sweep(
     costs: np.ndarray,
 ) -> None:
     """Give each residue in turn its best option, given the `shown` first atoms of the others."""
+    pressure = np.zeros(costs.shape)
     for turn in range(SWEEPS * len(order)):
         row = order[turn % len(order)]
+        pressed = turn < (SWEEPS - SETTLING_SWEEPS) * len(order)
         best, least = 0, 1e8
         gain = DISULFIDE_GAIN if codes[row] == CYSTEINE else 0.0
         for option in range(options.shape[1]):
-            cost = costs[row, option]
+            cost = costs[row, option] + pressed * pressure[row, option]
             for link in range(starts[row], starts[row + 1]):
                 if cost - gain >= least:
                     break
@@ -159,6 +162,9 @@ def _sweep(
                             cost += min(CLASH_WEIGHT * overlap**2, WORST_CLASH)
             if cost < least:
                 best, least = option, cost
+        clash = least - costs[row, best] - pressure[row, best]
+        if clash > JAMMED:
+            pressure[row, best] += clash
         for slot in range(CB, sizes[row]):
             for axis in range(3):
                 atoms[row, slot, axis] = options[row, best, slot - CB, axis]

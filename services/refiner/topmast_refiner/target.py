@@ -31,6 +31,7 @@ SHARP_SHARE = 0.25  # of the atoms are at least that sharp
 SOLVENT_RESOLUTION = 15.0
 TRUSTED_FSC = (0.1, 0.5)  # a shell's weight rises from 0 to 1 between these
 MAP_WEIGHT = 0.08  # for a voxel that misses by the usual amount; its neighbours repeat its error
+MODEL_ERROR = 0.15  # of the density: what round atoms never fit, however clean the map
 OBSTACLE_MASS = 1.0
 # (21, 14) how strongly each atom scatters electrons, relative to carbon.
 MASSES = np.select([e == ELEMENTS for e in "CNOS"], [1.0, 0.9, 0.75, 1.8]).astype(np.float32)
@@ -113,5 +114,6 @@ def make_target(
         shells.transform(grid.values) * shells.spread(scale * trust * (1 - coarse))
         + shells.transform(calculated) * shells.spread(coarse)
     )
-    variance = (mask * np.square(values - calculated)).sum(dtype=float) / max(mask.sum(), 1)
+    squares = np.square(values - calculated) + np.square(MODEL_ERROR * calculated)
+    variance = (mask * squares).sum(dtype=float) / max(mask.sum(), 1)
     return Target(grid.replace(values=values), MAP_WEIGHT / (variance + 1e-9), obstacles), model
