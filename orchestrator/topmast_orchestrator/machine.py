@@ -77,11 +77,16 @@ class Plan:
             raise _NotYetKnownError
         return self.finished[name].facts
 
+    def wait(self) -> None:
+        """Go no further until every task so far has finished."""
+        for name in self.tasks:
+            self.facts(name)
+
     def provenance(self) -> dict[str, Any]:
         """Settings, inputs, notices and seconds by stage, once every task so far has finished."""
+        self.wait()
         seconds: dict[str, float] = {}
         for name, task in self.tasks.items():
-            self.facts(name)
             seconds[task.stage] = seconds.get(task.stage, 0) + self.finished[name].seconds
         notices = (notice for name in self.tasks for notice in self.finished[name].notices)
         return {

@@ -10,14 +10,27 @@ WALK_NOISE = 0.5  # log odds, for each candidate residue
 MOST_WALKS = 100  # keeps the walks of different seeds apart
 
 
-def detect(plan: Plan, known: Known, sweep: Sweep) -> tuple[str, str]:
-    """Step 1, and the dense points of step 2: the detection, and a graph of candidate residues."""
-    detection = plan.run("detect", "detector.detect", known.prepared)
-    seeds = plan.run("dense_points", "tracer.dense_points", detection)
-    residues = plan.run(
+def detect(plan: Plan, known: Known, sweep: Sweep) -> str:
+    """Step 1, and the dense points of step 2: a graph of candidate residues."""
+    plan.run("detect", "detector.detect", known.prepared)
+    seeds = plan.run("dense_points", "tracer.dense_points", "detect")
+    plan.run(
         "find_residues", "detector.find_residues", known.prepared, seeds, rounds=sweep.growth_rounds
     )
-    return detection, plan.run("link", "tracer.link", detection, residues, known.kept)
+    return plan.run("link", "tracer.link", "detect", "find_residues", known.kept)
+
+
+def reread(plan: Plan, known: Known, model: str, sweep: Sweep) -> str:
+    """The graph again, with a refined model's frames among the candidates."""
+    residues = plan.run(
+        "reread",
+        "detector.reread",
+        known.prepared,
+        "find_residues",
+        model,
+        rounds=sweep.growth_rounds,
+    )
+    return plan.run("link/again", "tracer.link", "detect", residues, known.kept)
 
 
 def count_copies(plan: Plan, known: Known, graph: str) -> list[int]:
@@ -35,6 +48,7 @@ def walk(plan: Plan, known: Known, graph: str, copies: list[int], numbers: range
             seed=MOST_WALKS * plan.job.settings.seed + n,
         )
         for n in numbers
+        if any(copies)
     ]  # fmt: skip
 
 
@@ -42,6 +56,8 @@ def route_and_thread(
     plan: Plan, known: Known, graph: str, copies: list[int], sweep: Sweep
 ) -> list[str]:
     """Steps 2 and 3: a library for each Θ, M and Ψ."""
+    if not any(copies):
+        return []
     libraries = []
     for threshold, vehicles, repeats in product(sweep.thresholds, sweep.vehicles, sweep.repeats):
         name = f"{threshold}/{vehicles}"

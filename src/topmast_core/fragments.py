@@ -71,7 +71,9 @@ class Fragments(Record):
         """(rows,) the amino acid at each row's position."""
         codes = [protein.codes for protein in sequences.proteins]
         offsets = np.cumsum([0, *map(len, codes)])
-        return np.concatenate(codes)[offsets[self.protein] + self.position]
+        return np.concatenate([np.zeros(0, np.uint8), *codes])[
+            offsets[self.protein] + self.position
+        ]
 
     def facts(self) -> Facts:
         return {"fragments": int(self.starts.sum())}

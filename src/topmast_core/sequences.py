@@ -35,6 +35,10 @@ class Sequences(Record):
         return {"proteins": len(self.proteins)}
 
 
+def no_sequences() -> Sequences:
+    return Sequences(proteins=())
+
+
 def read_sequences(file: SourceFile) -> Sequences:
     """The proteins in a FASTA file, in their order there."""
     if file.path.stat().st_size > MAX_FILE_BYTES:

@@ -5,6 +5,11 @@ from enum import StrEnum
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt
 
 
+class Method(StrEnum):
+    DEEP = "deep"
+    MAINMAST = "mainmast"
+
+
 class Effort(StrEnum):
     FAST = "fast"
     STANDARD = "standard"
@@ -27,6 +32,7 @@ class Hand(StrEnum):
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
+    method: Method = Method.DEEP
     effort: Effort = Effort.STANDARD
     seed: int = Field(default=0, ge=0, lt=2**31)
     refiner: Refiner = Refiner.BUILT_IN
@@ -35,6 +41,7 @@ class Settings(BaseModel):
     # The rest override what is otherwise found from the map.
     voxel_size: float | None = Field(default=None, gt=0, allow_inf_nan=False)  # Å
     resolution: float | None = Field(default=None, ge=0.5, le=20)  # Å
+    contour: float | None = Field(default=None, allow_inf_nan=False)  # MAINMAST's threshold
     hand: Hand = Hand.AUTO
     copies: tuple[NonNegativeInt, ...] | None = (
         None  # one for all proteins, or one for each distinct one

@@ -37,7 +37,7 @@ def copies_by_size(model: Model) -> list[list[int]]:
 
 
 def relate(model: Model, source: int, target: int) -> Relation | None:
-    """The motion that fits the most residues, so that one wrong stretch or hinge does not tilt it."""
+    """The motion that fits the most residues, which no wrong stretch or hinge can tilt."""
     ours, theirs = (slice(*np.searchsorted(model.chain, [c, c + 1])) for c in (source, target))
     _, in_source, in_target = np.intersect1d(
         model.number[ours], model.number[theirs], return_indices=True

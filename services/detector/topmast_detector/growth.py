@@ -9,11 +9,12 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from topmast_core.density import DensityMap
-from topmast_core.detection import NEXT, PREVIOUS, Frames, Readings
+from topmast_core.detection import BACKBONE, NEXT, PREVIOUS, Frames, Readings
 from topmast_core.geometry import frame_angle, frame_axes
 from topmast_core.mean_shift import absorb
+from topmast_core.model import Model
 from topmast_core.stage import report_progress
-from topmast_detector.reading import read
+from topmast_detector.reading import read, read_model
 
 SAME_DISTANCE, SAME_ANGLE = 1.0, 35.0  # Å and degrees within which two frames are one candidate
 LEAST_KEPT = -3.0  # log odds of being right
@@ -26,7 +27,28 @@ def find_residues(prepared: DensityMap, seeds: Frames, *, rounds: int) -> Readin
     found = settle(prepared, seeds.backbones, passes=3)
     doubtful = found.backbones[(found.right < CERTAIN) & (found.near_ca > LEAST_KEPT)]
     backwards = settle(prepared, doubtful[:, ::-1], passes=3)
-    found = fresh = _distinct(found.join("residues", backwards))
+    found = _distinct(found.join("residues", backwards))
+    return _distinct(
+        read(prepared, _grow(prepared, found, found, rounds).backbones, carefully=True)
+    )
+
+
+def reread(prepared: DensityMap, found: Readings, model: Model, *, rounds: int) -> Readings:
+    """The candidates, joined by a refined model's residues and what grows from those.
+
+    Refinement has made the model's frames agree with their neighbours, so they read better than
+    frames that were settled one by one, and they replace the candidates that they resemble.
+    """
+    built = read_model(prepared, model)
+    landmarks = built.landmarks.copy()
+    landmarks[:, BACKBONE] = (landmarks[:, BACKBONE] + model.atoms[:, BACKBONE]) / 2
+    built = _distinct(built.replace(landmarks=landmarks))
+    others = found.select("residues", _unlike(found.backbones, built.backbones))
+    return _grow(prepared, built.join("residues", others), built, rounds)
+
+
+def _grow(prepared: DensityMap, found: Readings, fresh: Readings, rounds: int) -> Readings:
+    """`found`, and the new neighbours that `fresh` residues lead to."""
     for done in range(rounds):
         report_progress((done + 1) / (rounds + 2))
         growing = fresh.landmarks[fresh.right > LEAST_GROWING]
@@ -37,7 +59,7 @@ def find_residues(prepared: DensityMap, seeds: Frames, *, rounds: int) -> Readin
         fresh = _distinct(settle(prepared, proposed, passes=2))
         fresh = fresh.select("residues", _unlike(fresh.backbones, found.backbones))
         found = found.join("residues", fresh)
-    return _distinct(read(prepared, found.backbones, carefully=True))
+    return found
 
 
 def settle(prepared: DensityMap, backbones: np.ndarray, passes: int) -> Readings:

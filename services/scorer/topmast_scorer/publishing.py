@@ -34,7 +34,7 @@ def nothing_built() -> OutputFiles:
 
 def publish(
     density: DensityMap,
-    survey: Survey,
+    survey: list[Survey],
     voxel_size: VoxelCheck,
     models: list[ScoredModel],
     kept: list[ImportedModel],
@@ -59,7 +59,7 @@ def publish(
         **provenance,
         files=[file.name for file in files],
         verdict=_verdict(best),
-        survey=survey,
+        survey=survey[0],
         voxel_size=voxel_size,
         symmetry=best.symmetry.renamed(chain_names(len(best.model.chain_protein), beside)),
         quality=assess(density, best.model),

@@ -4,7 +4,6 @@ A hidden Markov model runs along each unbroken stretch. Its state is how far the
 have to slide for the side chains to fit, or that no slide helps.
 """
 
-import numba
 import numpy as np
 
 from topmast_core.amino_acids import UNKNOWN
@@ -29,31 +28,18 @@ def register_posterior(model: Model, readings: Readings) -> np.ndarray:
         codes[model.number[rows] - 1 + IN_REGISTER] = model.codes[rows]
         shifted = codes[model.number[rows, None] - 1 + IN_REGISTER + SHIFTS]
         likelihood[rows, :LOST] = evidence[rows[:, None], shifted]
-    return _forward_backward(likelihood, np.append(True, ~model.consecutive))
+    starts = np.append(True, ~model.consecutive)
+    first = np.where(np.arange(LOST + 1) == IN_REGISTER, START_ODDS, 1.0)
+    forward = _expectations(likelihood, starts, first)
+    backward = _expectations(likelihood[::-1], np.roll(starts, -1)[::-1], first**0)
+    posterior = forward * likelihood * backward[::-1]
+    return posterior / posterior.sum(axis=1, keepdims=True)
 
 
-@numba.njit(cache=True, nogil=True)
-def _forward_backward(likelihood: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    count, states = likelihood.shape
-    posterior = np.empty((count, states))
-    belief = np.ones(states)
-    for row in range(count):
-        total = 0.0
-        for state in range(states):
-            prior = START_ODDS if state == IN_REGISTER else 1.0
-            belief[state] = (prior if starts[row] else belief[state] + SWITCH) * likelihood[
-                row, state
-            ]
-            total += belief[state]
-        for state in range(states):
-            posterior[row, state] = belief[state] = belief[state] / total
-    belief[:] = 1
-    for row in range(count - 1, -1, -1):
-        total = 0.0
-        for state in range(states):
-            posterior[row, state] *= belief[state]
-            belief[state] *= likelihood[row, state]
-            total += belief[state]
-        for state in range(states):
-            belief[state] = 1.0 if starts[row] else belief[state] / total + SWITCH
-    return posterior / posterior.sum(axis=1).reshape(-1, 1)
+def _expectations(likelihood: np.ndarray, starts: np.ndarray, first: np.ndarray) -> np.ndarray:
+    """(residues, states) what the rows before each one make of its state."""
+    expected, belief = np.empty_like(likelihood), first
+    for row, is_start in enumerate(starts.tolist()):
+        expected[row] = first if is_start else belief / belief.sum() + SWITCH
+        belief = expected[row] * likelihood[row]
+    return expected

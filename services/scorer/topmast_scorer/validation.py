@@ -25,7 +25,7 @@ LEAST_IN_MAP = 0.1  # of a model's Cα
 
 
 def readable(density: DensityMap, imported: ImportedModel) -> Model:
-    """A file's model with a frame for every residue: guessed from the Cα, where N or C is absent."""
+    """A file's model with a frame for every residue, guessed from the Cα if need be."""
     model = imported.model
     if (density.at(model.cas) != 0).mean() < LEAST_IN_MAP:
         raise InputError(f"{imported.name} lies outside the map's density; fit it first.")

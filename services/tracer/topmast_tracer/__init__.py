@@ -2,6 +2,7 @@
 
 STAGES = {
     "load_sequences": "topmast_core.sequences:read_sequences",
+    "no_sequences": "topmast_core.sequences:no_sequences",
     "dense_points": "topmast_tracer.dense_points:dense_points",
     "link": "topmast_tracer.graph:link",
     "route": "topmast_tracer.routing:route",

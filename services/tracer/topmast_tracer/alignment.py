@@ -25,13 +25,12 @@ def thread(
             if len(nodes) < SHORTEST_FRAGMENT:
                 continue
             for scores in (daq[nodes], np.maximum(daq[nodes], 0)):
-                found = [
-                    (score, protein, position, nodes[start:stop])
-                    for protein, sequence in codes.items()
-                    for score, start, stop, position in _align(scores, sequence, repeats)
-                ]
-                found.sort(key=lambda alignment: -alignment[0])
-                threaded += [alignment[1:] for alignment in found[:repeats]]
+                found = [(p, _align(scores, sequence)) for p, sequence in codes.items()]
+                owners = np.concatenate([np.full(len(rows), protein) for protein, rows in found])
+                rows = np.concatenate([rows for _, rows in found])
+                for best in np.argsort(-rows[:, 0], kind="stable")[:repeats]:
+                    start, stop, position = rows[best, 1:].astype(int).tolist()
+                    threaded.append((owners[best], position, nodes[start:stop]))
     return as_fragments(graph, sequences, threaded)
 
 
@@ -53,15 +52,13 @@ def _unbroken(nodes: np.ndarray) -> list[np.ndarray]:
 
 
 @numba.njit(cache=True, nogil=True)
-def _align(
-    scores: np.ndarray, codes: np.ndarray, repeats: int
-) -> list[tuple[float, int, int, int]]:
-    """Score, start, stop and first position of the best local alignments to (steps, 21) scores.
+def _align(scores: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """(n, 4) score, start, stop and first position of local alignments to (steps, 21) scores.
 
     The paper's gap cost of 100 means that an alignment is, in effect, a run on one diagonal.
     So masking one and aligning again, as the paper does, just finds the next best run.
     """
-    found = []
+    found, count = np.empty((len(scores) * len(codes) // SHORTEST_FRAGMENT + 1, 4)), 0
     for shift in range(SHORTEST_FRAGMENT - len(scores), len(codes) - SHORTEST_FRAGMENT + 1):
         low, high = max(-shift, 0), min(len(scores), len(codes) - shift)
         total, peak, start, stop = 0.0, 0.0, low, low
@@ -71,7 +68,7 @@ def _align(
                 peak, stop = total, step + 1
             if total <= 0 or total < peak - BREAK_COST or step == high - 1:
                 if peak > BREAK_COST / 2 and stop - start >= SHORTEST_FRAGMENT:
-                    found.append((-peak, start, stop, start + shift))
+                    row, count = found[count], count + 1
+                    row[0], row[1], row[2], row[3] = peak, start, stop, start + shift
                 total, peak, start = 0.0, 0.0, step + 1
-    found.sort()
-    return [(-score, start, stop, position) for score, start, stop, position in found[:repeats]]
+    return found[:count]

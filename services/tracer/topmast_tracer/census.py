@@ -32,6 +32,8 @@ def take_census(
     A protein with no such path is there once, if it explains enough of what the others leave.
     """
     proteins = len(sequences.proteins)
+    if not proteins:
+        return Census(copies=())
     if stated and len(stated) not in (1, proteins):
         raise InputError(f"--copies has {len(stated)} values for {proteins} distinct proteins.")
     if stated:

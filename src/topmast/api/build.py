@@ -12,10 +12,12 @@ from topmast_core.result import BuildResult
 
 def build(
     map: FilePath,
-    fasta: FilePath,
+    fasta: FilePath | None,
     out: FilePath,
     *,
     predicted: Sequence[FilePath] = (),
+    method: Literal["deep", "mainmast"] = "deep",
+    contour: float | None = None,
     keep: FilePath | None = None,
     hand: Literal["auto", "keep", "flip"] = "auto",
     symmetry: bool = True,
@@ -35,12 +37,12 @@ def build(
     Raises `InputError` for input that cannot be used, and `NothingBuiltError` if the map holds
     no protein that can be built. `observe` is called with each `Event`, from any thread.
     """
-    paths = {"map": map, "sequences": fasta}
+    paths = {"map": map} | ({"sequences": fasta} if fasta else {})
     paths |= {f"predicted/{index}": path for index, path in enumerate(predicted)}
     paths |= {"keep": keep} if keep else {}
     settings = checked_settings(
         effort=effort, refiner=refiner, copies=copies, resolution=resolution,
-        voxel_size=voxel_size, hand=hand, symmetry=symmetry, seed=seed,
+        voxel_size=voxel_size, hand=hand, method=method, contour=contour, symmetry=symmetry, seed=seed,
     )  # fmt: skip
     output = run_job(
         "build",

@@ -12,11 +12,17 @@ app = Typer()
 @app.command()
 def build(
     map: options.Map,
-    fasta: Annotated[Path, Argument(metavar="FASTA", help="The sequences in the map.")],
     out: options.Out,
+    fasta: Annotated[Path | None, Argument(metavar="[FASTA]", help="The map's sequences.")] = None,
     predicted: Annotated[
         list[Path] | None,
         Option(metavar="FILE", help="A predicted or homologous model; may be given many times."),
+    ] = None,
+    method: Annotated[
+        Literal["deep", "mainmast"], Option(help="mainmast traces one chain with no network.")
+    ] = "deep",
+    contour: Annotated[
+        float | None, Option(help="With --method mainmast: overrides the threshold found.")
     ] = None,
     keep: Annotated[
         Path | None, Option(metavar="MODEL", help="A partial model to leave as it is and complete.")
@@ -46,7 +52,7 @@ def build(
         result = topmast.build(
             map, fasta, out, predicted=predicted or (), refiner=refiner, resolution=resolution,
             effort=effort, copies=copies, voxel_size=voxel_size, seed=seed,
-            keep=keep, hand=hand, symmetry=symmetry,
+            method=method, contour=contour, keep=keep, hand=hand, symmetry=symmetry,
             overwrite=overwrite, threads=threads, server=server, observe=observe,
         )  # fmt: skip
     print(summarise(result, out))
