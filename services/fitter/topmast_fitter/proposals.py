@@ -37,5 +37,4 @@ def propose(
 def beyond(earlier: Traced, proposal: Fragments) -> Fragments:
     """What a proposal adds to earlier ones for its protein, since every row costs a reading."""
     new = earlier.nearest(proposal.position, proposal.cas, MATCH_DISTANCE) == NONE
-    kept = ndimage.binary_dilation(new, iterations=OVERLAP)
-    return proposal.replace(starts=proposal.starts | ~np.roll(kept, 1)).select("rows", kept)
+    return proposal.rows_where(ndimage.binary_dilation(new, iterations=OVERLAP))
