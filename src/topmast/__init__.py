@@ -7,11 +7,21 @@ from topmast_core.errors import InputError, NothingBuiltError, TopmastError
 
 if TYPE_CHECKING:
     from topmast.api.build import build
+    from topmast.api.evaluate import evaluate
     from topmast.api.fit import fit
     from topmast.api.refine import refine
     from topmast.api.score import score
 
-__all__ = ["InputError", "NothingBuiltError", "TopmastError", "build", "fit", "refine", "score"]
+__all__ = [
+    "InputError",
+    "NothingBuiltError",
+    "TopmastError",
+    "build",
+    "evaluate",
+    "fit",
+    "refine",
+    "score",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from topmast_core.amino_acids import C, N
+from topmast_core.density import DensityMap
 from topmast_core.errors import InputError
 
 HELD_OUT_ONE_IN = 40
@@ -25,6 +26,8 @@ class Entry:
     other_atoms: np.ndarray  # (others, 3)
     other_elements: np.ndarray  # (others,) atomic number
     other_kinds: np.ndarray  # (others,) NUCLEIC, LIGAND or ION
+    density: DensityMap | None = None  # its real map; without one, maps are simulated
+    resolution: float | None = None  # of that map
 
     @property
     def bonded(self) -> np.ndarray:
@@ -34,7 +37,7 @@ class Entry:
     @property
     def held_out(self) -> bool:
         """Decided by name, so that an entry stays on its side when the corpus grows."""
-        return zlib.crc32(self.name.encode()) % HELD_OUT_ONE_IN == 0
+        return self.density is None and zlib.crc32(self.name.encode()) % HELD_OUT_ONE_IN == 0
 
 
 def read_shard(path: Path) -> list[Entry]:

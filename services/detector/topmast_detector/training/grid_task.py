@@ -16,8 +16,8 @@ from topmast_detector.outputs import (
     VOXELS_PER_CELL,
 )
 from topmast_detector.training.corpus import Entry
+from topmast_detector.training.crops import Crop, draw_entry, make_crop
 from topmast_detector.training.labels import true_landmarks
-from topmast_detector.training.simulator import Crop, draw_entry, simulate_crop
 
 CROP_SIZE = 32  # Å
 CROPS_PER_BATCH = 4
@@ -85,7 +85,7 @@ def _label(crop: Crop, first_cell: int, rng: np.random.Generator) -> dict[str, n
 def make_batch(entries: list[Entry], rng: np.random.Generator, scale: int) -> Batch:
     cells = (CROP_SIZE // CELL) ** 3
     crops = [
-        _label(simulate_crop(draw_entry(entries, rng), CROP_SIZE, rng), place * cells, rng)
+        _label(make_crop(draw_entry(entries, rng), CROP_SIZE, rng), place * cells, rng)
         for place in range(CROPS_PER_BATCH * scale)
     ]
     return {key: torch.from_numpy(np.concatenate([c[key] for c in crops])) for key in crops[0]}

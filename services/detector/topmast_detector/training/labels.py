@@ -1,10 +1,10 @@
-"""The truth about a simulated crop, in the terms that the networks predict."""
+"""The truth about a crop, in the terms that the networks predict."""
 
 import numpy as np
 
 from topmast_core.amino_acids import O
 from topmast_core.detection import BACKBONE, LANDMARKS, NEXT, OXYGEN, PREVIOUS
-from topmast_detector.training.simulator import Crop
+from topmast_detector.training.crops import Crop
 
 
 def true_landmarks(crop: Crop) -> np.ndarray:

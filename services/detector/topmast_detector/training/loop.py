@@ -23,7 +23,7 @@ from topmast_detector.grid_network import GridNetwork
 from topmast_detector.residue_network import ResidueNetwork
 from topmast_detector.training import grid_task, residue_task
 from topmast_detector.training.corpus import Entry
-from topmast_detector.weights_io import save_weights
+from topmast_detector.weights_io import load_weights, save_weights
 
 CHECKPOINT_FORMAT = 1
 WARM_UP_STEPS = 100
@@ -31,6 +31,8 @@ FALLING_SHARE = 0.45  # of the steps; before them the rate is constant, so a run
 AVERAGE_EVERY = 10  # steps
 CHECKPOINT_EVERY = 500  # steps
 HELD_OUT_BATCHES = 8
+FINE_TUNING_RATE = 0.2  # of the recipe's
+REAL_SHARE = 0.4  # of the crops, if there are real maps
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,7 @@ class Run:
     batch_scale: int = 1  # a GPU needs larger batches to be busy
     workers: int = 0  # processes that simulate ahead
     minutes: float | None = None  # after which the run saves itself and stops
+    start: Path | None = None  # a folder of weights to fine-tune
 
 
 @dataclass(frozen=True)
@@ -94,6 +97,13 @@ def _rate_share(step: int, steps: int) -> float:
     return min((step + 1) / WARM_UP_STEPS, 1, (steps - step) / (FALLING_SHARE * steps))
 
 
+def _mixed(entries: list[Entry]) -> list[Entry]:
+    """With the few real maps repeated until they make up their share."""
+    real = [entry for entry in entries if entry.density is not None]
+    wanted = (len(entries) - len(real)) * REAL_SHARE / (1 - REAL_SHARE)
+    return entries + real * int(wanted / max(len(real), 1))
+
+
 def train(run: Run, corpus: list[Entry], device: torch.device) -> Iterator[Status]:
     """Train one network, leaving its weights and a checkpoint in the run's folder."""
     recipe, dtype = RECIPES[run.network], fastest_dtype(device)
@@ -104,9 +114,15 @@ def train(run: Run, corpus: list[Entry], device: torch.device) -> Iterator[Statu
     if not training:
         raise InputError("Training needs at least two structures, since one is held out.")
     torch.manual_seed(run.seed)
-    network = recipe.network().to(device)
+    network = recipe.network()
+    if run.start:
+        load_weights(network, run.start / f"{run.network}.safetensors")
+    network, rate = (
+        network.to(device, torch.float32),
+        recipe.rate * (FINE_TUNING_RATE if run.start else 1),
+    )
     average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(0.95))
-    optimisers = _optimisers(network, recipe.rate)
+    optimisers = _optimisers(network, rate)
     stateful: list[Any] = [network, average, *optimisers]
 
     def measure(which: nn.Module, batch: Any) -> dict[str, Tensor]:
@@ -117,8 +133,8 @@ def train(run: Run, corpus: list[Entry], device: torch.device) -> Iterator[Statu
     first, seconds = 0, 0.0
     if checkpoint.exists():
         saved = torch.load(checkpoint, device, weights_only=True)
-        if saved["seed"] != run.seed:
-            raise InputError(f"{checkpoint} belongs to a run with seed {saved['seed']}.")
+        if (saved["format"], saved["seed"]) != (CHECKPOINT_FORMAT, run.seed):
+            raise InputError(f"{checkpoint} belongs to another run, with seed {saved['seed']}.")
         first, seconds = saved["step"], saved["seconds"]
         for part, state in zip(stateful, saved["states"], strict=True):
             part.load_state_dict(state)
@@ -130,14 +146,18 @@ def train(run: Run, corpus: list[Entry], device: torch.device) -> Iterator[Statu
     ]
     steps = range(first, run.steps)
     batches = DataLoader(
-        _Batches(run, training), None, sampler=steps, num_workers=run.workers, collate_fn=_as_it_is
+        _Batches(run, _mixed(training)),
+        None,
+        sampler=steps,
+        num_workers=run.workers,
+        collate_fn=_as_it_is,
     )
     started = time.monotonic()
     for step, batch in zip(steps, batches, strict=True):
         measure(network, batch)["loss"].backward()
         nn.utils.clip_grad_norm_(network.parameters(), 3.0)
         for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = recipe.rate * _rate_share(step, run.steps)
+            optimiser.param_groups[0]["lr"] = rate * _rate_share(step, run.steps)
             optimiser.step()
             optimiser.zero_grad()
         done, sitting = step + 1, time.monotonic() - started

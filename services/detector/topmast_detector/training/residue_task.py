@@ -26,8 +26,9 @@ from topmast_detector.outputs import RESIDUE, TYPICAL_LANDMARKS, TYPICAL_RESOLUT
 from topmast_detector.patches import sample_patches
 from topmast_detector.residue_network import ResidueNetwork
 from topmast_detector.training.corpus import Entry
+from topmast_detector.training.crops import draw_entry, make_crop
 from topmast_detector.training.labels import true_landmarks
-from topmast_detector.training.simulator import draw_entry, simulate_crop, simulate_noise
+from topmast_detector.training.simulator import simulate_noise
 
 CROP_SIZE = 54  # Å
 MARGIN = 8  # Å; a frame nearer than this to the crop's edge would read past it
@@ -76,7 +77,7 @@ def _scatter(centres: np.ndarray, spread: np.ndarray, rng: np.random.Generator) 
 
 
 def _make_scene(entry: Entry, rng: np.random.Generator) -> Scene | None:
-    crop = simulate_crop(entry, CROP_SIZE, rng)
+    crop = make_crop(entry, CROP_SIZE, rng)
     density, landmarks, others = crop.density, true_landmarks(crop), crop.other_atoms
     whole = ~np.isnan(landmarks[:, BACKBONE]).any(axis=(1, 2))
     landmarks, codes = landmarks[whole], crop.codes[whole]

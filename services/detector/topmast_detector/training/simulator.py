@@ -1,19 +1,17 @@
-"""Simulated cryo-EM density, on a 1 Å grid, with the residues that made it.
+"""Simulated cryo-EM density, on a 1 Å grid.
 
 The ranges are wider and harsher than most real maps on purpose: the networks never see a real
 map in training, so real ones have to lie well inside what they have seen.
 """
 
-from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 from scipy import fft, ndimage
 from scipy.spatial.transform import Rotation
 
-from topmast_core.amino_acids import ATOM_NAMES, CA, LETTERS, SLOTS
+from topmast_core.amino_acids import ATOM_NAMES, LETTERS, SLOTS
 from topmast_core.splat import add_gaussians
-from topmast_detector.training.corpus import NUCLEIC, Entry
 
 SCATTERING = {"C": 1.0, "N": 0.9, "O": 0.72, "S": 1.7}  # of electrons, relative to carbon
 HYDROGEN_COUNTS = (  # on each heavy atom, in slot order; hydrogen scatters electrons too
@@ -23,7 +21,6 @@ HYDROGEN_COUNTS = (  # on each heavy atom, in slot order; hydrogen scatters elec
 )
 ATOM_B = 26.0  # Å², the width of an atom at rest
 ATOMS_PER_CUBIC_ANGSTROM = 0.05
-PAD = 4.0  # Å beyond the box from which atoms still reach into it
 
 
 def _per_slot(values: list[list[float]]) -> np.ndarray:
@@ -40,69 +37,12 @@ _CARBOXYLATE = np.zeros_like(_WEIGHT, bool)
 _CARBOXYLATE[LETTERS.index("D"), 5:8] = _CARBOXYLATE[LETTERS.index("E"), 6:9] = True
 
 
-@dataclass(frozen=True)
-class Crop:
-    """A cube of simulated map. Coordinates are in Å from its first voxel."""
-
-    density: np.ndarray  # (x, y, z), about 1 at Cα
-    atoms: np.ndarray  # (residues, 14, 3), NaN where absent
-    codes: np.ndarray  # (residues,) amino acid
-    bonded: np.ndarray  # (residues - 1,) whether each is joined to the next
-    other_atoms: np.ndarray  # (others, 3) nucleic acids, ligands and ions
-    nucleic: np.ndarray  # (others,) which of those are RNA or DNA
-    resolution: float
-
-
-def draw_entry(entries: list[Entry], rng: np.random.Generator) -> Entry:
-    """Any entry, but those with RNA or DNA more often: it is the easiest to take for protein."""
-    drawn = [entries[index] for index in rng.integers(len(entries), size=3)]
-    return next((entry for entry in drawn if NUCLEIC in entry.other_kinds), drawn[0])
-
-
 def draw_resolution(rng: np.random.Generator) -> float:
     ranges = [(1.7, 2.8), (2.8, 3.8), (3.8, 4.6), (4.6, 5.4)]
     return rng.uniform(*ranges[rng.choice(4, p=[0.1, 0.42, 0.4, 0.08])])
 
 
-def simulate_crop(
-    entry: Entry, size: int, rng: np.random.Generator, resolution: float | None = None
-) -> Crop:
-    """A randomly turned and imaged cube from inside a structure."""
-    resolution = resolution or draw_resolution(rng)
-    nucleic = entry.other_atoms[entry.other_kinds == NUCLEIC]
-    anchors = nucleic if len(nucleic) and rng.random() < 0.7 else entry.atoms[:, CA]
-    centre = anchors[rng.integers(len(anchors))] + rng.normal(0, 2, 3)
-    turn = Rotation.random(rng=rng).as_matrix() * rng.uniform(0.975, 1.025)
-
-    def move(points: np.ndarray) -> np.ndarray:
-        return ((points - centre) @ turn + size / 2).astype(np.float32)
-
-    def inside(points: np.ndarray) -> np.ndarray:
-        return ((points > -PAD) & (points < size + PAD)).all(axis=1)
-
-    kept = np.flatnonzero(inside(move(entry.atoms[:, CA])))
-    atoms = move(entry.atoms[kept].reshape(-1, 3)).reshape(-1, SLOTS, 3)
-    others = move(entry.other_atoms)
-    elements = entry.other_elements[inside(others)]
-    is_nucleic = entry.other_kinds[inside(others)] == NUCLEIC
-    others = others[inside(others)]
-    mobility = np.clip((entry.b_factors[kept] + 5) / (np.median(entry.b_factors) + 5), 0.5, 3)
-
-    signal = _lay_atoms(atoms, entry.codes[kept], mobility, others, elements, size, resolution, rng)
-    density = _image(signal, resolution, rng)
-    _scale(density, np.concatenate([atoms[:, CA], others]), rng)
-    if rng.random() < 0.35 and len(kept):
-        chains = entry.chain[kept]
-        shown = chains == rng.choice(chains) if rng.random() < 0.5 else np.ones(len(kept), bool)
-        density *= _zone(atoms[shown], size, rng)
-        kept, atoms = kept[shown], atoms[shown]
-    if rng.random() < 0.22:
-        np.maximum(density, 0, out=density)
-    bonded = entry.bonded[kept[:-1]] & (np.diff(kept) == 1)
-    return Crop(density, atoms, entry.codes[kept], bonded, others, is_nucleic, resolution)
-
-
-def _lay_atoms(
+def lay_atoms(
     atoms: np.ndarray,
     codes: np.ndarray,
     mobility: np.ndarray,
@@ -167,11 +107,11 @@ def _frequencies(size: int) -> tuple[np.ndarray, np.ndarray]:
 
 def simulate_noise(size: int, rng: np.random.Generator) -> np.ndarray:
     """An (x, y, z) cube with nothing in it, turned up as high as a map of nothing would be."""
-    density = _image(np.zeros((size,) * 3, np.float32), draw_resolution(rng), rng)
+    density = image(np.zeros((size,) * 3, np.float32), draw_resolution(rng), rng)
     return density * np.float32(rng.uniform(0.2, 0.7) / density.std())
 
 
-def _image(signal: np.ndarray, resolution: float, rng: np.random.Generator) -> np.ndarray:
+def image(signal: np.ndarray, resolution: float, rng: np.random.Generator) -> np.ndarray:
     """The microscope and the reconstruction: solvent contrast, noise, weighting, sharpening."""
     size = len(signal)
     vectors, lengths = _frequencies(size)
@@ -198,22 +138,3 @@ def _image(signal: np.ndarray, resolution: float, rng: np.random.Generator) -> n
     white = rng.standard_normal((*shell.shape, 2), np.float32).view(np.complex64)[..., 0]
     spectrum += white * (gain * noise * np.sqrt(size**3 / 2)).astype(np.float32)[shell]
     return fft.irfftn(spectrum, signal.shape)
-
-
-def _scale(density: np.ndarray, landmarks: np.ndarray, rng: np.random.Generator) -> None:
-    """Bring the density at Cα to about 1, as unsurely as that can be done on a real map."""
-    voxels = np.rint(landmarks).astype(int)
-    voxels = voxels[((voxels >= 0) & (voxels < len(density))).all(axis=1)]
-    level = density[tuple(voxels.T)].mean() if len(voxels) else 0
-    density *= rng.lognormal(-0.05, 0.28) / max(level, 1.5 * density.std())
-    density += rng.normal(0, 0.04)
-
-
-def _zone(atoms: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
-    """(x, y, z) mask that cuts the map out around some atoms, with a hard or a soft edge."""
-    centres = atoms[~np.isnan(atoms[..., 0])]
-    sigma = rng.uniform(0.9, 1.9)
-    nearness = np.zeros((size,) * 3, np.float32)
-    mass = np.full(len(centres), (np.sqrt(2 * np.pi) * sigma) ** 3)
-    add_gaussians(nearness, centres.astype(float), mass, np.full(len(centres), sigma))
-    return nearness > 0.12 if rng.random() < 0.6 else np.clip(nearness * 2, 0, 1)

@@ -1,0 +1,96 @@
+"""Cubes of density to train on, with the residues in them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from topmast_core.amino_acids import CA, SLOTS
+from topmast_core.splat import add_gaussians
+from topmast_detector.training.corpus import NUCLEIC, Entry
+from topmast_detector.training.simulator import draw_resolution, image, lay_atoms
+
+PAD = 4.0  # Å beyond the box from which atoms still reach into it
+
+
+@dataclass(frozen=True)
+class Crop:
+    """A cube of map. Coordinates are in Å from its first voxel."""
+
+    density: np.ndarray  # (x, y, z), about 1 at Cα
+    atoms: np.ndarray  # (residues, 14, 3), NaN where absent
+    codes: np.ndarray  # (residues,) amino acid
+    bonded: np.ndarray  # (residues - 1,) whether each is joined to the next
+    other_atoms: np.ndarray  # (others, 3) nucleic acids, ligands and ions
+    nucleic: np.ndarray  # (others,) which of those are RNA or DNA
+    resolution: float
+
+
+def draw_entry(entries: list[Entry], rng: np.random.Generator) -> Entry:
+    """Any entry, but those with RNA or DNA more often: it is the easiest to take for protein."""
+    drawn = [entries[index] for index in rng.integers(len(entries), size=3)]
+    return next((entry for entry in drawn if NUCLEIC in entry.other_kinds), drawn[0])
+
+
+def make_crop(
+    entry: Entry, size: int, rng: np.random.Generator, resolution: float | None = None
+) -> Crop:
+    """A randomly turned cube from inside a structure: of its real map, or else simulated."""
+    resolution = resolution or entry.resolution or draw_resolution(rng)
+    nucleic = entry.other_atoms[entry.other_kinds == NUCLEIC]
+    anchors = nucleic if len(nucleic) and rng.random() < 0.7 else entry.atoms[:, CA]
+    centre = anchors[rng.integers(len(anchors))] + rng.normal(0, 2, 3)
+    turn = Rotation.random(rng=rng).as_matrix() * rng.uniform(0.975, 1.025)
+
+    def move(points: np.ndarray) -> np.ndarray:
+        return ((points - centre) @ turn + size / 2).astype(np.float32)
+
+    def inside(points: np.ndarray) -> np.ndarray:
+        return ((points > -PAD) & (points < size + PAD)).all(axis=1)
+
+    kept = np.flatnonzero(inside(move(entry.atoms[:, CA])))
+    atoms = move(entry.atoms[kept].reshape(-1, 3)).reshape(-1, SLOTS, 3)
+    others = move(entry.other_atoms)
+    elements = entry.other_elements[inside(others)]
+    is_nucleic = entry.other_kinds[inside(others)] == NUCLEIC
+    others = others[inside(others)]
+    mobility = np.clip((entry.b_factors[kept] + 5) / (np.median(entry.b_factors) + 5), 0.5, 3)
+
+    if entry.density is None:
+        signal = lay_atoms(
+            atoms, entry.codes[kept], mobility, others, elements, size, resolution, rng
+        )
+        density = image(signal, resolution, rng)
+    else:
+        voxels = np.moveaxis(np.indices((size,) * 3), 0, -1)
+        density = entry.density.at((voxels - size / 2) @ np.linalg.inv(turn) + centre)
+    _scale(density, np.concatenate([atoms[:, CA], others]), rng)
+    # A real map may hold more than its model does, which must not be taught as solvent.
+    if (rng.random() < 0.35 or entry.density is not None) and len(kept):
+        chains = entry.chain[kept]
+        shown = chains == rng.choice(chains) if rng.random() < 0.5 else np.ones(len(kept), bool)
+        density *= _zone(atoms[shown], size, rng)
+        kept, atoms = kept[shown], atoms[shown]
+    if rng.random() < 0.22:
+        np.maximum(density, 0, out=density)
+    bonded = entry.bonded[kept[:-1]] & (np.diff(kept) == 1)
+    return Crop(density, atoms, entry.codes[kept], bonded, others, is_nucleic, resolution)
+
+
+def _scale(density: np.ndarray, landmarks: np.ndarray, rng: np.random.Generator) -> None:
+    """Bring the density at Cα to about 1, as unsurely as that can be done on a real map."""
+    voxels = np.rint(landmarks).astype(int)
+    voxels = voxels[((voxels >= 0) & (voxels < len(density))).all(axis=1)]
+    level = density[tuple(voxels.T)].mean() if len(voxels) else 0
+    density *= rng.lognormal(-0.05, 0.28) / max(level, 1.5 * density.std(), 1e-12)
+    density += rng.normal(0, 0.04)
+
+
+def _zone(atoms: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
+    """(x, y, z) mask that cuts the map out around some atoms, with a hard or a soft edge."""
+    centres = atoms[~np.isnan(atoms[..., 0])]
+    sigma = rng.uniform(0.9, 1.9)
+    nearness = np.zeros((size,) * 3, np.float32)
+    mass = np.full(len(centres), (np.sqrt(2 * np.pi) * sigma) ** 3)
+    add_gaussians(nearness, centres.astype(float), mass, np.full(len(centres), sigma))
+    return nearness > 0.12 if rng.random() < 0.6 else np.clip(nearness * 2, 0, 1)
