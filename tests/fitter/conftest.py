@@ -1,12 +1,13 @@
 from itertools import count
 
+import gemmi
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 from support import EXAMPLE
 
 from topmast_core.imported_model import import_model
-from topmast_core.model_io import to_structure
+from topmast_core.model_io import to_mmcif
 from topmast_core.sequences import Sequences
 from topmast_core.source_file import SourceFile
 
@@ -40,7 +41,8 @@ def as_file(tmp_path):
     numbers = count()
 
     def write(model, edit=lambda structure: None):
-        structure, path = to_structure(model), tmp_path / f"model {next(numbers)}.pdb"
+        structure = gemmi.read_structure_string(to_mmcif(model), format=gemmi.CoorFormat.Mmcif)
+        path = tmp_path / f"model {next(numbers)}.pdb"
         edit(structure)
         structure.write_minimal_pdb(str(path))
         return SourceFile.at(path)

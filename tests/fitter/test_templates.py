@@ -14,7 +14,6 @@ from topmast_fitter.gathering import gather_templates
 from topmast_core.amino_acids import LETTERS
 from topmast_core.errors import InputError, TopmastError
 from topmast_core.imported_model import import_model
-from topmast_core.model_io import to_structure
 from topmast_core.sequences import Protein, Sequences
 from topmast_core.source_file import SourceFile
 from topmast_core.stage import listening
@@ -98,8 +97,8 @@ def test_b_factors_are_not_plddt(reference, as_file, burial):
         assert read_plddt(import_model(as_file(reference.replace(b_factors=column)))) is None
 
 
-def test_an_experimental_entry_has_no_plddt(reference, burial, tmp_path):
-    structure = to_structure(reference.replace(b_factors=35 + 60 * burial))
+def test_an_experimental_entry_has_no_plddt(reference, as_file, burial, tmp_path):
+    structure = import_model(as_file(reference.replace(b_factors=35 + 60 * burial))).structure()
     structure.info["_exptl.method"] = "ELECTRON MICROSCOPY"
     structure.make_mmcif_document().write_file(str(tmp_path / "entry.cif"))
     assert read_plddt(import_model(SourceFile.at(tmp_path / "entry.cif"))) is None

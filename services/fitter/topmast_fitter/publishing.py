@@ -54,9 +54,7 @@ def _fitted(imported: ImportedModel, docking: Docking) -> tuple[gemmi.Structure,
     """A chain's first copy keeps its name. What is not protein goes with the nearest residue."""
     structure, model = imported.structure(), imported.model
     originals = {chain.name: chain for chain in structure[0]}
-    spare = (
-        n for n in chain_names(len(originals) * (len(docking.chains) + 1)) if n not in originals
-    )
+    spare = iter(chain_names(len(originals) * len(docking.chains), beside=structure))
     hosts: dict[str, int] = {}  # for each chain without protein, the model's nearest residue
     tree = KDTree(model.cas)
     for name in (name for name in originals if name not in imported.chain_names):
