@@ -44,7 +44,7 @@ class StandIn:
 
     async def handle(self, work: Assignment, attempt: int) -> None:
         about, sha256 = {"owner": work.owner, "job": work.job, "task": work.task}, "0" * 64
-        await self.reports.add(Report(**about, news="started"), "started")
+        await self.reports.add(Report(**about, news="started"), "started")  # as in a sweep
         if output := self.outputs.get(work.task):
             folder = folder_of(WORK, work.owner, work.job)
             sha256 = await asyncio.to_thread(self.store.put, folder, output)

@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 import urllib3
-from common import cpu_seconds, inputs_of, parser_for, planned_stack, print_table
+from common import cpu_seconds, family, inputs_of, parser_for, planned_stack, print_table
 from topmast_api.client import Client
 
 from topmast.facility.stack import Stack
@@ -23,8 +23,10 @@ def seconds_to_cancel(stack: Stack, case: Path) -> list[float]:
         return time.perf_counter() - began
 
     with Client(stack.address(), stack.token) as client:
+        family(stack, "detector")[1].suspend()  # stands for a stage that would run for hours
         job = client.submit(inputs_of(case))
-        next(event for event in client.watch(job.id) if event.stage == "detector.detect")
+        next(event for event in client.watch(job.id) if event.stage.startswith("detector."))
+        time.sleep(0.1)
         began = time.perf_counter()
         client.cancel(job.id)
     idle = until("detector", "topmast_worker_busy 0.0")

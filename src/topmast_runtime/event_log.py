@@ -50,19 +50,19 @@ class EventLog:
 
     async def read(self, owner: str, job: str, after: int, idle: float) -> AsyncGenerator[JobEvent]:
         """The events past sequence `after`, until none has come for `idle` seconds."""
-        jetstream = self._bus.jetstream
+        inbox = self._bus.connection.new_inbox()
         settings = ConsumerConfig(
-            filter_subject=_subject(owner, job), ack_policy=AckPolicy.NONE,
+            filter_subject=_subject(owner, job), deliver_subject=inbox, ack_policy=AckPolicy.NONE,
             deliver_policy=DeliverPolicy.BY_START_SEQUENCE, opt_start_seq=after + 1,
-            inactive_threshold=2 * idle, mem_storage=True, num_replicas=1,
+            mem_storage=True, num_replicas=1,
         )  # fmt: skip
-        consumer = await jetstream.add_consumer(STREAM, settings)
-        subscription = await jetstream.pull_subscribe_bind(consumer.name, STREAM)
-        received = 0
+        subscription, received = await self._bus.connection.subscribe(inbox), 0
         try:
+            # NATS removes the consumer once nobody listens to it.
+            await self._bus.jetstream.add_consumer(STREAM, settings)
             with suppress(TimeoutError):
                 while True:
-                    (delivery,) = await subscription.fetch(1, idle)
+                    delivery = await subscription.next_msg(idle)
                     received += 1
                     if delivery.metadata.sequence.consumer != received:
                         return  # one was lost in a reconnection; the caller's next read has it

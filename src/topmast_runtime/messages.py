@@ -93,4 +93,5 @@ class JobStatus(Stored):
     """The part of a job's record that workers read."""
 
     state: State = "queued"
-    in_flight: dict[str, bool] = {}  # by task: whether a worker has begun it
+    in_flight: dict[str, bool] = {}  # by task: whether a worker has said that it began
+    held: dict[str, int] = {}  # by service: ready tasks that are not queued yet

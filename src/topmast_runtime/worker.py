@@ -10,6 +10,7 @@ from topmast_api.v1.stages_pb2_grpc import add_StageServiceServicer_to_server
 
 from topmast_core.errors import TopmastError
 from topmast_runtime.bus import BUS_ERRORS
+from topmast_runtime.catalogue import service_of
 from topmast_runtime.child_protocol import Order
 from topmast_runtime.event_log import EventLog
 from topmast_runtime.messages import Assignment, Failure, JobStatus, Report, Result
@@ -41,9 +42,8 @@ class Worker:
         await self.store.until_reachable()
 
     async def handle(self, work: Assignment, attempt: int) -> None:
-        if not await self._is_wanted(work):
+        if not await self._check_in(work):
             return
-        await self._report(work, "started")
         if attempt > 1:
             await self._announce(work, "retrying", message=f"Attempt {attempt} at {work.task}.")
         await self._announce(work, "started")
@@ -95,16 +95,22 @@ class Worker:
             return ending
         raise StageFaultError(update.missing)
 
-    async def _is_wanted(self, work: Assignment) -> bool:
-        """Not if the job has ended or gone, or another worker has done the task."""
+    async def _check_in(self, work: Assignment) -> bool:
+        """Whether the task is wanted: not if its job has ended, or another worker has done it."""
         status = await self.jobs.get(f"{work.owner}.{work.job}")
-        return status is not None and work.task in status.in_flight
+        if status is None or work.task not in status.in_flight:
+            return False
+        # Most tasks need not say that they began, which would double the orchestrator's load.
+        awaited = status.state == "queued" or service_of(work.call.stage) in status.held
+        if awaited and not status.in_flight[work.task]:
+            await self._report(work, "started")
+        return True
 
     async def _until_unwanted(self, work: Assignment) -> None:
         while True:
             await asyncio.sleep(CANCEL_POLL_SECONDS)
             with suppress(*BUS_ERRORS):
-                if not await self._is_wanted(work):
+                if not await self._check_in(work):
                     return
 
     async def _announce(self, work: Assignment, kind: str, **fields: Any) -> None:

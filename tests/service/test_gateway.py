@@ -130,11 +130,12 @@ def test_uploads_are_held_to_their_limits(client):
 def test_a_token_has_only_so_many_unfinished_jobs(stack, client):
     jobs = [submit_toy(client, naps=3, seconds=600) for _ in range(MAX_QUEUED_JOBS)]
     with refused(StatusCode.RESOURCE_EXHAUSTED, f"{MAX_QUEUED_JOBS} unfinished jobs"):
-        submit_toy(client)
+        submit_toy(client, key="not used up by a refusal", naps=2)
     assert metric(stack, "gateway", "topmast_live_jobs") >= MAX_QUEUED_JOBS
     for job in jobs:
         client.cancel(job.id)
-    assert client.wait(submit_toy(client).id).state == JOB_STATE_SUCCEEDED
+    job = submit_toy(client, key="not used up by a refusal")
+    assert client.wait(job.id).state == JOB_STATE_SUCCEEDED
 
 
 def test_a_token_sees_nothing_of_anothers(stack, client, owner):

@@ -133,5 +133,5 @@ def test_delivering_every_message_twice(stack, client, example, ends_well):
 
     job = on_bus(stack, echo_while_building)
     ends_well(job)
-    assert len(copies) >= 3 * job.tasks_finished - 2  # a task, and its two reports
+    assert len(copies) >= 2 * job.tasks_finished  # each task, and its report
     assert {"orchestrator", "detector", "scorer"} <= set(copies)

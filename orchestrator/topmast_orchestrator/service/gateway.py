@@ -106,8 +106,10 @@ class JobService:
         )
 
     async def CancelJob(self, request: api.CancelJobRequest, _: Any) -> api.CancelJobResponse:
-        record = await self._ledger.end(caller.get(), _checked_id(request.id), "cancelled")
-        return api.CancelJobResponse(job=_as_message(record or await self._find(request.id)))
+        record = await self._find(request.id)
+        if not record.ended:
+            record = await self._ledger.end(record.owner, record.id, "cancelled") or record
+        return api.CancelJobResponse(job=_as_message(record))
 
     async def DeleteJob(self, request: api.DeleteJobRequest, _: Any) -> api.DeleteJobResponse:
         record = await self._find(request.id)

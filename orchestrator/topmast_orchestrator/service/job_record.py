@@ -56,7 +56,6 @@ class JobRecord(JobStatus):
     ended: datetime | None = None
 
     finished: dict[str, Result] = Field(default_factory=dict)  # emptied when the job ends
-    held: dict[str, int] = Field(default_factory=dict)  # ready tasks not yet queued, by service
     tasks_finished: int = 0
     tasks_planned: int = 0
     notices: tuple[str, ...] = ()

@@ -36,7 +36,7 @@ def _checked(owner: str, request: SubmitJobRequest) -> JobRecord:
         if not _ROLE.fullmatch(role):
             raise InputError(f"{role!r} is not an input's role, such as 'map' or 'predicted/0'.")
         file = request.inputs[role]
-        Reference(sha256=file.sha256, name=file.name)
+        Reference(sha256=file.sha256, name=file.name)  # raises if either is malformed
         inputs[role] = InputInfo(name=file.name or role, sha256=file.sha256)
     try:
         choices = MessageToDict(request.settings)
@@ -52,36 +52,38 @@ def _checked(owner: str, request: SubmitJobRequest) -> JobRecord:
     return record
 
 
-async def _claimed_id(ledger: Ledger, record: JobRecord) -> str:
-    """The id of the first job that was submitted with this one's idempotency key."""
-    key, mine = f"{record.owner}.{record.claim}", digest(record.job.model_dump(mode="json"))
-    while not (claim := await ledger.claims.get(key)):
-        await ledger.claims.create(key, Claim(job=record.id, request=mine))
-    if claim.request != mine:
-        message = f"The idempotency key belongs to a different request, job {claim.job}."
-        raise CallError(StatusCode.ALREADY_EXISTS, message)
-    return claim.job
-
-
 async def submit(ledger: Ledger, owner: str, request: SubmitJobRequest, limit: int) -> JobRecord:
     """Every step is safe to repeat, so a retry completes a submission that was cut short."""
     record = _checked(owner, request)
-    if record.claim:
-        record = record.replace(id=await _claimed_id(ledger, record))
+    key, content = f"{owner}.{record.claim}", digest(record.job.model_dump(mode="json"))
+    claim = await ledger.claims.get(key) if record.claim else None
+    if claim:
+        if claim.request != content:
+            message = f"The idempotency key belongs to a different request, job {claim.job}."
+            raise CallError(StatusCode.ALREADY_EXISTS, message)
+        record = record.replace(id=claim.job)
     if not await ledger.get(owner, record.id):
-        await _enter(ledger, record, limit)
+        await _admit(ledger, record, limit)  # first, so that a refusal does not use up the key
+        mine = Claim(job=record.id, request=content)
+        if record.claim and not claim and not await ledger.claims.create(key, mine):
+            await ledger.free_place(owner, record.id)  # a twin of this request got in first
+            return await submit(ledger, owner, request, limit)
+        await _enter(ledger, record)
     await ledger.nudge(owner, record.id)
     return await ledger.get(owner, record.id) or record
 
 
-async def _enter(ledger: Ledger, record: JobRecord, limit: int) -> None:
-    owner = record.owner
-    source, target = folder_of(UPLOADS, owner), folder_of(WORK, owner, record.id)
-    for file in record.job.inputs.values():  # before taking a place that a refusal would waste
-        await asyncio.to_thread(ledger.store.require, source, file.sha256)
-    if not await ledger.take_place(owner, record.id, limit):
+async def _admit(ledger: Ledger, record: JobRecord, limit: int) -> None:
+    for file in record.job.inputs.values():
+        await asyncio.to_thread(ledger.store.require, folder_of(UPLOADS, record.owner), file.sha256)
+    if not await ledger.take_place(record.owner, record.id, limit):
         message = f"This token has {limit} unfinished jobs, which is this server's limit."
         raise CallError(StatusCode.RESOURCE_EXHAUSTED, message)
+
+
+async def _enter(ledger: Ledger, record: JobRecord) -> None:
+    owner = record.owner
+    source, target = folder_of(UPLOADS, owner), folder_of(WORK, owner, record.id)
     for file in record.job.inputs.values():
         await asyncio.to_thread(ledger.store.copy, file.sha256, source, target)
     await ledger.events.publish(owner, record.id, "submitted")
