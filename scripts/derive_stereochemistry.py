@@ -4,7 +4,7 @@
 
 The chemical component dictionary says which atoms are bonded, and which bonds are aromatic. Its
 own coordinates are those of free amino acids (Cα-C is 1.505 Å, every sp3 angle 109.5°), so the
-ideal values are medians over the well-ordered residues of the corpus. Held-out entries are left out.
+ideal values are medians over the well-ordered residues of the corpus, less its held-out entries.
 
 KIND_slots, KIND_values    by amino acid, padded with NaN values: "bond", "angle", "rigid" (planes
                            and chiral centres) and "chi" (two torsions, and their table's index)

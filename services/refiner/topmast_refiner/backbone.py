@@ -35,6 +35,7 @@ HINT_SIGMA = 0.8  # Å, of atoms that the model has already
 FLIPPED = 1.5  # Å: a sound peptide is replaced only if its O is to move this far
 RAMACHANDRAN_WEIGHT = 2.0  # against a map, as in minimising; 1 otherwise
 DENSITY_WEIGHT = 0.7
+OFF_AXIS = np.array([1e-3, 2e-3, 4e-3], np.float32)  # Å: gives a straight chain a bend
 CHUNK = 64  # residues whose (SPINS, SPINS) costs are worked out together
 
 
@@ -95,7 +96,7 @@ def _peptides(
     lengths, along = np.linalg.norm(step, axis=1), unit(step + 1e-6)
     # Spins are counted from the way the chain bends, so that they turn with the model.
     bend = model.cas[links - 1] - start + model.cas[(links + 2) % len(model.cas)] - start
-    first = unit(np.cross(along, bend + np.float32([1e-3, 2e-3, 4e-3])))
+    first = unit(np.cross(along, bend + OFF_AXIS))
     spins = np.linspace(0, 2 * np.pi, SPINS, endpoint=False, dtype=np.float32)[:, None]
     across = np.cos(spins) * first[:, None] + np.sin(spins) * np.cross(along, first)[:, None]
     cis = (model.codes[links + 1] == PROLINE)[:, None] * (np.arange(SPINS) % 2)

@@ -19,8 +19,8 @@ BENDS = np.cos(np.radians((100, 30)))  # between one Cα step and the next
 CLEARANCE = 3.6  # Å from a new Cα to any other, and to the built backbone
 REACH_PER_STEP = 3.5  # Å, of an extended chain
 CLOSURE = 1.2  # Å by which a loop's last step may be too long or short
-# Density along a residue, as shares of the model's median.
-IN_LOOP, AT_END = 0.35, 0.6
+# The least density at a new Cα, as shares of the model's median.
+IN_LOOP, AT_END = 0.25, 0.6
 
 
 def _sphere(count: int) -> np.ndarray:
@@ -120,7 +120,7 @@ def grow(target: Target, model: Model) -> Model:
     for before, after, length in _openings(model):
         if before is not None and after is not None and length <= LONGEST_GAP:
             loop = search.path(before, 1, length, after)
-            if len(loop) and search.free.at(loop).mean() > IN_LOOP:
+            if len(loop) and search.free.at(loop).min() > IN_LOOP:
                 found.append((before, 1, loop))
                 continue
         sides = [(row, sense) for row, sense in ((before, 1), (after, -1)) if row is not None]

@@ -43,6 +43,6 @@ def to_pdb(stretches: Model) -> str:
     for chain, protein, name in zip(structure[0], stretches.proteins, cycle(ascii_uppercase)):
         chain.name = name
         for residue in chain:
-            residue.seqid = gemmi.SeqId(residue.seqid.num + offset, " ")
+            residue.seqid = gemmi.SeqId((residue.label_seq or 0) + offset, " ")
         offset += len(protein.letters)
     return structure.make_pdb_string(gemmi.PdbWriteOptions(minimal=True, cryst1_record=False))
