@@ -82,7 +82,7 @@ def test_rosettas_absence_and_its_failure_are_explained(reference, density, inst
 
 def test_mdff_pulls_a_model_into_its_map_the_same_way_each_time(reference, simulate, rmsd):
     pytest.importorskip("pdbfixer")
-    piece = complete(reference.select("residues", np.r_[10:18, 20:26]), NO_OBSTACLES)
+    piece = complete(reference.select("residues", np.r_[10:18, 20:26, 28]), NO_OBSTACLES)
     density, start = simulate(piece), piece.replace(atoms=piece.atoms + 0.8)
     fitted = mdff(density, start)
     assert rmsd(fitted.cas, piece.cas) < 0.7 * rmsd(start.cas, piece.cas)

@@ -64,6 +64,27 @@ def test_a_displaced_model_is_pulled_in(example, structure, tmp_path):
     assert result.after.bond_rmsd < 0.015 and result.files == ["model.cif"]
 
 
+def test_a_trace_is_completed_and_a_modified_residue_is_left_alone(example, structure, tmp_path):
+    chain = structure[0][0]
+    modified = next(residue for residue in list(chain)[1:] if residue.name == "SER")
+    phosphorus = modified["OG"][0].clone()
+    phosphorus.name, phosphorus.element = "P", gemmi.Element("P")
+    phosphorus.pos += phosphorus.pos - modified["CB"][0].pos
+    modified.name = "SEP"
+    modified.add_atom(phosphorus)
+    for residue in chain:
+        if residue.name != "SEP":
+            del residue[2:], residue[0]
+    structure.entities.clear()
+    structure.write_pdb(str(tmp_path / "given.pdb"))
+    result = topmast.refine(example[0], tmp_path / "given.pdb", tmp_path / "out")
+    given, got = (
+        sites(gemmi.read_structure(str(tmp_path / name))) for name in ("given.pdb", "out/model.cif")
+    )
+    assert all(np.allclose(got[key], given[key], atol=2e-3) for key in given if key[2] == "SEP")
+    assert result.held == 1 and len(got) > 5 * len(chain) and result.after.clashes < 2
+
+
 def test_a_model_outside_the_map_is_refused(example, structure, tmp_path):
     structure[0].transform_pos_and_adp(gemmi.Transform(gemmi.Mat33(), gemmi.Vec3(300, 0, 0)))
     structure.write_pdb(str(tmp_path / "far.pdb"))

@@ -35,6 +35,16 @@ def mdff(
     """An all-atom model after 5 ps of annealing in vacuum, with the map as a potential."""
     if not (find_spec("openmm") and find_spec("pdbfixer")):
         raise InputError("--refiner mdff needs OpenMM: pip install 'topmast[mdff]'.")
+    # The force field has no terms for a residue that is both ends of its chain.
+    linked = np.append(False, model.consecutive) | np.append(model.consecutive, False)
+    atoms = model.atoms.copy()
+    if linked.any():
+        atoms[linked] = _anneal(density, model.select("residues", linked), seed)
+    return fit_b_factors(density, model.replace(atoms=atoms), resolution)
+
+
+def _anneal(density: DensityMap, model: Model, seed: int) -> np.ndarray:
+    """(residues, 14, 3) Å."""
     import openmm
     from openmm import app, unit
 
@@ -80,7 +90,7 @@ def mdff(
     for atom in ours:
         row = atom.residue.index
         fitted[row, ATOM_NAMES[model.codes[row]].index(atom.name)] = final[atom.index]
-    return fit_b_factors(density, model.replace(atoms=fitted), resolution)
+    return fitted
 
 
 def _potential(density: DensityMap, model: Model) -> DensityMap:

@@ -68,7 +68,7 @@ class Objective:
         run: Callable = map,
     ) -> None:
         self.target, self.run = target, run
-        self.restraints = Restraints(model, target.obstacles, slack)
+        self.restraints = Restraints(model, target.obstacles, slack, anchors)
         still = np.ones(len(self.restraints.points), bool)  # obstacles have B factors, but stay put
         still[: self.restraints.count] = (
             held is not None and held[self.restraints.present.nonzero()[0]]

@@ -15,7 +15,7 @@ from topmast_refiner.obstacles import Obstacles
 
 # Standard deviations, in Å and radians.
 BOND, ANGLE_SPAN, RIGID, OMEGA = 0.02, 0.035, 0.05, 0.09
-CONTACT, HYDROGEN_BOND, OWN_SHAPE = 0.15, 0.25, 0.3
+CONTACT, HYDROGEN_BOND, OWN_SHAPE = 0.15, 0.25, 0.2
 BLUR_ALONG_BOND, BLUR_ACROSS_CONTACT = 0.2, 1.0  # of the variable behind a B factor
 RAMACHANDRAN_WEIGHT = 2.0
 UNFAVOURED_SLOPE = 0.5  # for each degree from the nearest favoured region
@@ -24,7 +24,7 @@ ROTAMER_WEIGHT = 1.5
 HYDROGEN_BOND_SPANS = {(O, N): (2.8, 3.1), (C, N): (3.85, 4.3)}  # Å
 FOUR_BONDS_ALLOWANCE = 0.4  # Å nearer that atoms may come if only four bonds lie between them
 NEIGHBOURHOOD = 4.6  # Å: pairs that could touch before the list is made again
-OWN_SHAPE_REACH = 7.0  # Å between the atoms of a prediction that keep their distance
+OWN_SHAPE_REACH = 9.0  # Å between the atoms of a prediction that keep their distance
 
 
 @cache
@@ -51,9 +51,16 @@ class Restraints:
     """Atoms are numbered as in `model.atoms[present]`, and the obstacles follow them.
 
     `slack` widens bonds, angles and planes, which lets a rough model move quickly.
+    `anchors` are (residues, 3) Å where each Cα was found, or NaN.
     """
 
-    def __init__(self, model: Model, obstacles: Obstacles, slack: float = 1.0) -> None:
+    def __init__(
+        self,
+        model: Model,
+        obstacles: Obstacles,
+        slack: float = 1.0,
+        anchors: np.ndarray | None = None,
+    ) -> None:
         self.present = ~np.isnan(model.atoms[..., 0])
         self.index = np.cumsum(self.present).astype(np.int32) - 1  # by row of all the slots
         self.count = int(self.present.sum())
@@ -63,16 +70,13 @@ class Restraints:
         self._held: list[tuple[np.ndarray, np.ndarray]] = []
         self._hold_bonds_and_angles(model, slack)
         self._hold_secondary_structure(model)
-        self._hold_predictions(model)
+        self._hold_predictions(model, model.cas if anchors is None else anchors)
         self._hold_torsions(model, slack)
 
     def _hold(
         self, pairs: np.ndarray, low: np.ndarray | float, high: np.ndarray | float, sigma: float
     ) -> None:
         self._held.append((pairs, _limits(low, high, sigma, len(pairs))))
-
-    def _lengths(self, pairs: np.ndarray) -> np.ndarray:
-        return np.linalg.norm(self.points[pairs[:, 0]] - self.points[pairs[:, 1]], axis=1)
 
     def _hold_bonds_and_angles(self, model: Model, slack: float) -> None:
         bonds, angles = stereo.terms(model, "bond"), stereo.terms(model, "angle")
@@ -102,12 +106,15 @@ class Restraints:
         for slots, span in HYDROGEN_BOND_SPANS.items():
             self._hold(self.index[bonded + slots], *span, HYDROGEN_BOND)
 
-    def _hold_predictions(self, model: Model) -> None:
-        atoms = self.index[(np.flatnonzero(model.predicted)[:, None] * SLOTS + (CA, O)).ravel()]
-        pairs = atoms[
-            KDTree(self.points[atoms]).query_pairs(OWN_SHAPE_REACH, output_type="ndarray")
-        ]
-        self._hold(pairs, self._lengths(pairs), self._lengths(pairs), OWN_SHAPE)
+    def _hold_predictions(self, model: Model, anchors: np.ndarray) -> None:
+        """Cα keep the distances that they came with, and carbonyls their present ones."""
+        rows = np.flatnonzero(model.predicted)
+        cas = np.where(np.isnan(anchors), model.cas, anchors)
+        for slot, points in ((CA, cas[rows]), (O, model.atoms[rows, O])):
+            pairs = KDTree(points).query_pairs(OWN_SHAPE_REACH, output_type="ndarray")
+            pairs = pairs[(pairs[:, 1] - pairs[:, 0] > 1) | (slot == O)]  # not across a peptide
+            lengths = np.linalg.norm(points[pairs[:, 0]] - points[pairs[:, 1]], axis=1)
+            self._hold(self.index[rows[pairs] * SLOTS + slot], lengths, lengths, OWN_SHAPE)
 
     def _hold_torsions(self, model: Model, slack: float) -> None:
         rigid = stereo.terms(model, "rigid")
