@@ -105,13 +105,16 @@ def cluster(tmp_path_factory, secrets):
 @pytest.mark.parametrize(
     ("name", "values", "workloads"), [("everything", EVERYTHING, 11), ("external", EXTERNAL, 8)]
 )
-def test_the_chart_installs_under_the_restricted_level(cluster, name, values, workloads):
+def test_the_chart_installs_under_the_restricted_level(cluster, secrets, name, values, workloads):
     def kubectl(*words, **options):
         return cluster("kubectl", "--namespace", name, *words, **options)
 
     kubectl("create", "namespace", name)
     kubectl("label", "namespace", name, "pod-security.kubernetes.io/enforce=restricted")
     kubectl("create", "serviceaccount", "default")
+    secret = ("create", "secret", "generic", "-o", "json")
+    made = kubectl(*secret, "credentials", "--from-env-file", secrets / "credentials.env")
+    kubectl(*secret, "tls", "--from-file", secrets / "tls")
     install = cluster("helm", "install", "t", CHART, "-n", name, "--values", "-", stdin=values)
     assert not install.stderr  # where unknown fields and violations are warned of
 
@@ -120,6 +123,8 @@ def test_the_chart_installs_under_the_restricted_level(cluster, name, values, wo
     pods = []
     for workload in found:
         spec = workload["spec"]["template"]["spec"]
+        sources = [v["valueFrom"] for v in spec["containers"][0]["env"] if "valueFrom" in v]
+        assert {s["secretKeyRef"]["key"] for s in sources} <= json.loads(made.stdout)["data"].keys()
         if workload["kind"] == "StatefulSet":
             spec["volumes"].append({"name": "data", "persistentVolumeClaim": {"claimName": "c"}})
         metadata = {"name": workload["metadata"]["name"]}

@@ -99,6 +99,8 @@ class Stack:
         }
         exports = "".join(f"export {name}={value}\n" for name, value in operator.items())
         _write_private(self.folder / "operator.env", exports)
+        with suppress(FileExistsError), (self.folder / ".gitignore").open("x") as ignored:
+            ignored.write("*\n")
         (self.folder / "nats.conf").write_text(NATS_CONFIG)
         nats = [
             "nats-server", "--config", str(self.folder / "nats.conf"), "--jetstream",
