@@ -32,6 +32,8 @@ def build(plan: Plan) -> str:
     if sweep.model_for_each:
         pools |= {threading: [threading] for threading in threadings}
     backbones = {label: assemble(plan, known, label, pool, copies) for label, pool in pools.items()}
+    if len(backbones) > 1 and not sweep.model_for_each:  # refinement is too dear to spend on all
+        backbones = _likeliest(plan, known, backbones)
     scored: dict[str, str] = {}
     for label, backbone in backbones.items():
         scored |= _finish(plan, known, graph, label, backbone)
@@ -60,11 +62,23 @@ def _finish(plan: Plan, known: Known, graph: str, label: str, backbone: str) -> 
     whole = plan.run(f"unsequenced/{label}", "tracer.add_unsequenced", graph, backbone, guess=guess)
     if not plan.facts(whole)["residues"]:
         return {}
-    scored = {}
-    for name, model in refine_backbone(plan, known, label, whole).items():
-        readings = plan.run(f"read/{name}", "detector.read_model", known.prepared, model)
-        symmetry = plan.run(f"symmetry/{name}", "assembler.find_symmetry", model)
-        scored[model] = plan.run(
-            f"score/{name}", "scorer.score", known.prepared, model, readings, symmetry, label=name
-        )
-    return scored
+    refined = refine_backbone(plan, known, label, whole)
+    return {model: _score(plan, known, name, model) for name, model in refined.items()}
+
+
+def _likeliest(plan: Plan, known: Known, backbones: dict[str, str]) -> dict[str, str]:
+    """Only the backbone that is expected to have the most residues right."""
+    built = {label: model for label, model in backbones.items() if plan.facts(model)["residues"]}
+    scores = {label: _score(plan, known, f"{label}/backbone", built[label]) for label in built}
+    best = max(
+        scores, key=lambda label: plan.facts(scores[label])["expected_right"], default="traced"
+    )
+    return {best: backbones[best]}
+
+
+def _score(plan: Plan, known: Known, label: str, model: str) -> str:
+    readings = plan.run(f"read/{label}", "detector.read_model", known.prepared, model)
+    symmetry = plan.run(f"symmetry/{label}", "assembler.find_symmetry", model)
+    return plan.run(
+        f"score/{label}", "scorer.score", known.prepared, model, readings, symmetry, label=label
+    )

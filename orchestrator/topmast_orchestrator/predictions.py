@@ -1,6 +1,7 @@
 """Steps 4 and 6: fragments from predicted models."""
 
 from topmast_core.settings import Effort
+from topmast_orchestrator.assembly import weigh
 from topmast_orchestrator.known import Known
 from topmast_orchestrator.machine import Plan
 
@@ -28,7 +29,7 @@ def predicted_pools(
         "fit_domains", "fitter.fit_domains", known.prepared, templates, traced, matches[0],
         searches=SEARCHES[effort],
     )  # fmt: skip
-    weighed = {name: _weigh(plan, known, name) for name in [*matches, fits]}
+    weighed = {name: weigh(plan, known, name) for name in [*matches, fits]}
     found = {name: task for name, task in weighed.items() if plan.facts(name)["fragments"]}
     if not found:
         return {}
@@ -37,11 +38,3 @@ def predicted_pools(
         pools |= {name: [*traced, found[name]] for name in matches if name in found}
         pools |= {"fitted": [found[fits]]} if fits in found else {}
     return pools
-
-
-def _weigh(plan: Plan, known: Known, proposals: str) -> str:
-    """The map's verdict on proposed fragments."""
-    readings = plan.run(
-        f"readings/{proposals}", "detector.read_fragments", known.prepared, proposals
-    )
-    return plan.run(f"weigh/{proposals}", "assembler.weigh", known.sequences, proposals, readings)

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 import numpy as np
-from scipy import ndimage
+from scipy import ndimage, sparse
 
 from topmast_core.record import Record, Shape
 
@@ -44,14 +44,17 @@ class DensityMap(Record):
         """The same box on cubic voxels of `spacing` Å, low-passed first if those are coarser."""
         values = self.values
         for voxel in self.voxel_size:
-            # Each product turns the first axis into the last, so three restore the order.
-            values = np.tensordot(values, _lanczos(len(values), spacing / voxel), (0, 1))
+            # A sparse product gives the same bits on any number of threads, unlike BLAS.
+            rows = _lanczos(len(values), spacing / voxel) @ values.reshape(len(values), -1)
+            # The first axis becomes the last, so three rounds restore the order.
+            values = rows.T.reshape(*values.shape[1:], -1)
         return self.replace(values=values, voxel_size=np.full(3, spacing))
 
 
-def _lanczos(length: int, step: float) -> np.ndarray:
+def _lanczos(length: int, step: float) -> sparse.csr_array:
     """(new, old) weights that resample a row of `length` values at every `step` of them."""
     positions = np.arange(int((length - 1) / step + 1e-4) + 1) * step
     offsets = (positions[:, None] - np.arange(length)) / max(step, 1)
     weights = np.sinc(offsets) * np.sinc(offsets / LANCZOS_LOBES) * (abs(offsets) < LANCZOS_LOBES)
-    return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
+    weights[abs(weights) < 1e-9] = 0
+    return sparse.csr_array(weights / weights.sum(axis=1, keepdims=True), dtype=np.float32)

@@ -41,10 +41,10 @@ def add_confidence(
 ) -> None:
     """ModelCIF's quality records, so that the B column can hold B."""
     meaning = "Probability that the residue is the right amino acid within 3 angstroms"
-    _set_rows(block, "_audit_conform", "dict_name dict_version", [("mmcif_ma.dic", "1.4.5")])
-    _set_rows(
-        block, "_ma_model_list", "ordinal_id model_name model_type", [(1, "Topmast model", "Other")]
-    )
+    _set_rows(block, "_audit_conform", "dict_name dict_version", [("mmcif_ma.dic", "1.4.2")])
+    _set_rows(block, "_ma_data", "id name content_type", [(1, "Model", "model coordinates")])
+    tags = "ordinal_id model_id data_id model_name model_type"
+    _set_rows(block, "_ma_model_list", tags, [(1, 1, 1, "Topmast model", "Other")])
     _set_rows(
         block,
         "_ma_qa_metric",

@@ -1,1 +1,1 @@
-"""Training of both networks on simulated maps. Only `packing` needs gemmi."""
+"""Training of both networks. The trainer itself imports no gemmi, mrcfile or OR-Tools."""

@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 from topmast_core.amino_acids import CA, SLOTS
 from topmast_core.splat import add_gaussians
 from topmast_detector.training.corpus import NUCLEIC, Entry
-from topmast_detector.training.simulator import draw_resolution, image, lay_atoms
+from topmast_detector.training.simulator import draw_resolution, image, lay_atoms, mobility_of
 
 PAD = 4.0  # Å beyond the box from which atoms still reach into it
 
@@ -54,7 +54,7 @@ def make_crop(
     elements = entry.other_elements[inside(others)]
     is_nucleic = entry.other_kinds[inside(others)] == NUCLEIC
     others = others[inside(others)]
-    mobility = np.clip((entry.b_factors[kept] + 5) / (np.median(entry.b_factors) + 5), 0.5, 3)
+    mobility = mobility_of(entry)[kept]
 
     if entry.density is None:
         signal = lay_atoms(

@@ -12,6 +12,7 @@ from scipy.spatial.transform import Rotation
 
 from topmast_core.amino_acids import ATOM_NAMES, LETTERS, SLOTS
 from topmast_core.splat import add_gaussians
+from topmast_detector.training.corpus import Entry
 
 SCATTERING = {"C": 1.0, "N": 0.9, "O": 0.72, "S": 1.7}  # of electrons, relative to carbon
 HYDROGEN_COUNTS = (  # on each heavy atom, in slot order; hydrogen scatters electrons too
@@ -40,6 +41,11 @@ _CARBOXYLATE[LETTERS.index("D"), 5:8] = _CARBOXYLATE[LETTERS.index("E"), 6:9] = 
 def draw_resolution(rng: np.random.Generator) -> float:
     ranges = [(1.7, 2.8), (2.8, 3.8), (3.8, 4.6), (4.6, 5.4)]
     return rng.uniform(*ranges[rng.choice(4, p=[0.1, 0.42, 0.4, 0.08])])
+
+
+def mobility_of(entry: Entry) -> np.ndarray:
+    """(residues,) B factors relative to the structure's usual one."""
+    return np.clip((entry.b_factors + 5) / (np.median(entry.b_factors) + 5), 0.5, 3)
 
 
 def lay_atoms(

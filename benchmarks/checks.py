@@ -1,0 +1,135 @@
+"""Measure the checks of hand, voxel size, register and nucleic acid, on maps and models made wrong.
+
+python benchmarks/checks.py [CASE | SET]... [--only hand|voxel|register|nucleic]
+"""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from harness import DATA, Case, cases, parser_for, print_header, print_row
+from scipy.spatial import KDTree
+from topmast_detector.preparation import prepare
+from topmast_detector.reading import read_model
+from topmast_detector.solvent import load_map
+from topmast_detector.survey import survey
+from topmast_detector.training.corpus import NUCLEIC, read_corpus
+from topmast_detector.training.whole_maps import simulate_map, write_case
+from topmast_scorer.validation import readable, suspect_stretches
+
+import topmast
+from topmast_core.amino_acids import LETTERS
+from topmast_core.grouping import groups
+from topmast_core.imported_model import import_model
+from topmast_core.map_io import read_map
+from topmast_core.source_file import SourceFile
+
+STRETCH = 20  # residues
+COMPLEXES, COMPLEX_RESOLUTIONS = 8, (3.0, 3.5, 4.0, 4.4)
+
+
+def hand(chosen: list[Case]) -> None:
+    print_header("Case", "As given", "Evidence", "Mirrored", "Evidence")
+    for case in chosen:
+        maps = (load_map(SourceFile.at(case.map), flip=flip) for flip in (False, True))
+        calls = [survey(prepare(density), hand="auto") for density in maps]
+        print_row(
+            case.name, *(v for call in calls for v in (call.hand, f"{call.hand_evidence:.1f}"))
+        )
+
+
+def voxel(chosen: list[Case]) -> None:
+    print_header("Case", "Voxel, Å", "Suggested when given 2% less", "as it is", "2% more")
+    for case in chosen:
+        true = float(read_map(SourceFile.at(case.map)).voxel_size.mean())
+        with tempfile.TemporaryDirectory() as folder:
+            results = [
+                topmast.build(
+                    case.map, case.fasta, folder, voxel_size=true * scale, overwrite=True,
+                    effort="fast", refiner="none",
+                )
+                for scale in (0.98, 1, 1.02)
+            ]  # fmt: skip
+        print_row(case.name, true, *(result.voxel_size.suggested or "none" for result in results))
+
+
+def register(chosen: list[Case]) -> None:
+    """A shifted stretch counts as flagged if half of it is, an untouched one if any of it is."""
+    print_header("Case", "Stretches", "Flagged when shifted by 1 to 4", "Flagged untouched")
+    totals = np.zeros(3)
+    for case in chosen:
+        density, imported = (
+            load_map(SourceFile.at(case.map)),
+            import_model(SourceFile.at(case.reference)),
+        )
+        model = readable(density, imported)
+        readings = read_model(prepare(density), model)
+        numbered = imported.replace(labels=tuple(map(str, range(len(model.codes)))))
+
+        def flagged(
+            codes: np.ndarray, rows: np.ndarray, numbered=numbered, readings=readings
+        ) -> np.ndarray:
+            """(rows,) when one chain is given these amino acids, in its sequence too."""
+            chain = numbered.model.replace(codes=codes).select("residues", rows)
+            protein = chain.proteins[chain.chain_protein[chain.chain[0]]]
+            letters = np.array(list(protein.letters))
+            letters[chain.number - 1] = np.array(list(LETTERS + "X"))[chain.codes]
+            chain = chain.replace(
+                proteins=(protein.replace(letters="".join(letters)),),
+                chain_protein=[0],
+                chain=0 * rows,
+            )
+            alone = numbered.replace(model=chain, chain_names=("A",))
+            flags = np.zeros(len(rows), bool)
+            for stretch in suspect_stretches(alone, readings.select("residues", rows)):
+                flags[int(stretch.first) : int(stretch.last) + 1] = True
+            return flags
+
+        counts, rng = np.zeros(3), np.random.default_rng(0)
+        for rows in groups(model.chain):
+            untouched = flagged(model.codes, rows)
+            for start in range(4, len(rows) - STRETCH - 4, STRETCH):
+                span = np.arange(start, start + STRETCH)
+                codes = model.codes.copy()
+                codes[rows[span]] = model.codes[
+                    rows[span + rng.choice([-4, -3, -2, -1, 1, 2, 3, 4])]
+                ]
+                counts += (1, flagged(codes, rows)[span].mean() >= 0.5, untouched[span].any())
+        print_row(case.name, int(counts[0]), *(counts[1:] / counts[0]))
+        totals += counts
+    print_row("**all**", int(totals[0]), *(totals[1:] / totals[0]))
+
+
+def nucleic(_: list[Case]) -> None:
+    """Simulated complexes of entries that training held out."""
+    print_header("Simulated entry", "Å", "Nucleic atoms", "Built residues", "Within 2 Å of one")
+    entries = [
+        e for e in read_corpus(DATA / "structures") if e.held_out and NUCLEIC in e.other_kinds
+    ]
+    entries.sort(key=lambda entry: len(entry.codes))
+    for seed, entry in enumerate(entries[:COMPLEXES]):
+        resolution = COMPLEX_RESOLUTIONS[seed % len(COMPLEX_RESOLUTIONS)]
+        atoms = entry.other_atoms[entry.other_kinds == NUCLEIC]
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = Path(scratch)
+            write_case(entry, simulate_map(entry, resolution, seed), folder)
+            topmast.build(folder / "map.mrc", folder / "sequence.fasta", folder / "out")
+            cas = import_model(SourceFile.at(folder / "out" / "model.cif")).model.cas
+        inside = int((KDTree(atoms).query(cas)[0] < 2).sum())
+        print_row(entry.name, f"{resolution:g}", len(atoms), len(cas), inside)
+
+
+CHECKS = {
+    "hand": (hand, ["clear", "hard"]),
+    "voxel": (voxel, ["clear"]),
+    "register": (register, ["clear"]),
+    "nucleic": (nucleic, []),
+}
+
+if __name__ == "__main__":
+    parser = parser_for(__doc__)
+    parser.add_argument("--only", choices=CHECKS)
+    arguments = parser.parse_args()
+    for name in [arguments.only] if arguments.only else CHECKS:
+        check, usual = CHECKS[name]
+        check(cases(arguments.cases or usual))

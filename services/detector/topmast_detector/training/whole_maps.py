@@ -1,0 +1,69 @@
+"""Simulated maps of whole structures, for examples, tests, calibration and benchmarks."""
+
+from pathlib import Path
+
+import numpy as np
+
+from topmast_core.amino_acids import LETTERS, SLOTS
+from topmast_core.density import DensityMap
+from topmast_core.grouping import groups
+from topmast_core.map_io import write_map
+from topmast_core.model import Model
+from topmast_core.model_io import to_mmcif
+from topmast_core.sequences import Protein
+from topmast_detector.training.corpus import Entry
+from topmast_detector.training.simulator import image, lay_atoms, mobility_of
+
+MARGIN = 8  # Å of solvent on each side
+
+
+def simulate_map(entry: Entry, resolution: float, seed: int, size: int | None = None) -> DensityMap:
+    """A cube of `size` 1 Å voxels, or just enough of them, with the structure where it lies."""
+    rng = np.random.default_rng(seed)
+    points = np.concatenate([entry.atoms.reshape(-1, 3), entry.other_atoms])
+    low, high = np.nanmin(points, axis=0), np.nanmax(points, axis=0)
+    size = size or 2 * (int((high - low).max() / 2) + MARGIN)
+    origin = np.rint((low + high - size) / 2)
+    signal = lay_atoms(
+        entry.atoms - origin, entry.codes, mobility_of(entry), entry.other_atoms - origin,
+        entry.other_elements, size, resolution, rng,
+    )  # fmt: skip
+    return DensityMap(values=image(signal, resolution, rng), origin=origin, voxel_size=np.ones(3))
+
+
+def entry_of(model: Model) -> Entry:
+    none = np.zeros(0, np.uint8)
+    b_factors = model.b_factors[:, :4].mean(axis=1)
+    return Entry(
+        "model", model.codes, model.chain, model.atoms, b_factors, np.zeros((0, 3)), none, none
+    )
+
+
+def model_of(entry: Entry) -> Model:
+    """The truth about a simulated map. A chain's sequence is that of its modelled residues."""
+    chains = [rows for rows in groups(entry.chain) if len(rows)]
+    letters = ["".join(LETTERS[code] for code in entry.codes[rows]) for rows in chains]
+    distinct = list(dict.fromkeys(letters))
+    return Model(
+        proteins=[
+            Protein(name=f"{entry.name}_{n}", letters=own) for n, own in enumerate(distinct, 1)
+        ],
+        chain_protein=[distinct.index(own) for own in letters],
+        chain=np.repeat(np.arange(len(chains)), [len(rows) for rows in chains]),
+        number=np.concatenate([np.arange(len(rows)) + 1 for rows in chains]),
+        codes=entry.codes,
+        atoms=entry.atoms,
+        b_factors=np.repeat(entry.b_factors[:, None], SLOTS, axis=1),
+        predicted=np.zeros(len(entry.codes)),
+    )
+
+
+def write_case(entry: Entry, density: DensityMap, folder: Path) -> None:
+    """map.mrc, sequence.fasta and reference.cif, laid out like a benchmark case."""
+    model = model_of(entry)
+    folder.mkdir(parents=True, exist_ok=True)
+    write_map(density, folder / "map.mrc")
+    (folder / "sequence.fasta").write_text(
+        "".join(f">{p.name}\n{p.letters}\n" for p in model.proteins)
+    )
+    (folder / "reference.cif").write_text(to_mmcif(model))
