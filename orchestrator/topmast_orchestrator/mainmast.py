@@ -1,7 +1,120 @@
 """The MAINMAST protocol: tracing from density alone."""
 
-from topmast_orchestrator.machine import Plan
+from dataclasses import dataclass
+from itertools import product
+
+from topmast_core.settings import Effort, Hand, Refiner
+from topmast_orchestrator.half_maps import check_overfitting
+from topmast_orchestrator.known import Known, load_halves, load_map
+from topmast_orchestrator.machine import Job, Plan
+from topmast_orchestrator.refinement import refine_once
+
+DELIVERED = 10  # models
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """Each combination of the first three makes a set of dense points, and is one task."""
+
+    sharpenings: tuple[float, ...]  # from 0, none, to 1, a level spectrum
+    thresholds: tuple[float, ...]  # shares of the contour
+    sigmas: tuple[float, ...]  # Å, of the mean shift's kernel
+    trees: int  # for each set of points; a tree gives four traces
+    rounds: int  # of tabu search for each tree
+    refined: int  # of the best-threaded traces
+
+
+SWEEPS = {
+    Effort.FAST: Sweep((0.7, 1.0), (0.35, 0.5, 0.7), (0.8,), trees=4, rounds=300, refined=2),
+    Effort.STANDARD: Sweep(
+        (0.6, 0.8, 1.0), (0.3, 0.45, 0.65), (0.75, 0.95), trees=12, rounds=300, refined=12
+    ),
+    Effort.EXHAUSTIVE: Sweep(
+        (0.4, 0.6, 0.8, 1.0), (0.25, 0.35, 0.5, 0.7, 1.0), (0.7, 0.85, 1.0),
+        trees=21, rounds=5000, refined=500,
+    ),
+}  # fmt: skip
 
 
 def build(plan: Plan) -> str:
-    raise NotImplementedError
+    settings, sweep = plan.job.settings, SWEEPS[plan.job.settings.effort]
+    if "sequences" in plan.job.inputs:
+        sequences = plan.run("load_sequences", "tracer.load_sequences", "sequences")
+    else:
+        sequences = plan.run("load_sequences", "tracer.no_sequences")
+    protein = plan.run(
+        "one_protein", "tracer.one_protein", sequences, other_options=_other_options(plan.job)
+    )
+    density = load_map(plan)
+    scaled = plan.run(
+        "contour", "tracer.scale_to_contour", density, "map", protein,
+        contour=settings.contour, voxel_size=settings.voxel_size,
+    )  # fmt: skip
+
+    parts = _trace(plan, scaled, protein, sweep)
+    shortlist = plan.run(
+        "shortlist", "tracer.shortlist", parts, trust_hand=settings.hand is Hand.KEEP,
+        count=DELIVERED if settings.refiner is Refiner.NONE else sweep.refined,
+    )  # fmt: skip
+    voters = plan.run("voters", "tracer.voters", parts, protein)
+    drawn = plan.run("draw", "tracer.draw", parts)
+    traces = {
+        f"trace/{place + 1}": plan.run(
+            f"pick/{place + 1}", "tracer.pick", shortlist, protein, place=place
+        )
+        for place in range(len(plan.facts(shortlist)["scores"]))
+    }
+    if settings.refiner is Refiner.NONE:
+        models, merits = traces, dict(zip(traces, plan.facts(shortlist)["scores"], strict=True))
+    else:
+        models, merits = _refine(plan, density, traces)
+
+    best = sorted(merits, key=lambda label: -merits[label])[:DELIVERED]
+    scored = [
+        plan.run(
+            f"score/{label}", "scorer.score_by_consensus", scaled, models[label], voters,
+            label=label,
+        )
+        for label in best
+    ]  # fmt: skip
+    known = Known(density, scaled, sequences, [], load_halves(plan))
+    extras = [drawn, *check_overfitting(plan, known, traces[best[0]])]
+    return plan.run(
+        "publish", "scorer.publish_ranked", density, scored, extras,
+        merits=[merits[label] for label in best], provenance=plan.provenance(),
+    )  # fmt: skip
+
+
+def _other_options(job: Job) -> list[str]:
+    """Those given that only the default method can honour."""
+    roles = {role.split("/")[0] for role in job.inputs}
+    given = {f"--{role}": role in roles for role in ("predicted", "keep", "database")}
+    given["--hand flip"] = job.settings.hand is Hand.FLIP
+    given["--copies"] = job.settings.copies not in (None, (1,))
+    return [option for option, is_given in given.items() if is_given]
+
+
+def _trace(plan: Plan, scaled: str, protein: str, sweep: Sweep) -> list[str]:
+    """Steps 1 to 4, fanned out."""
+    return [
+        plan.run(
+            f"sweep/{part + 1}", "tracer.trace", scaled, protein,
+            sharpening=sharpening, threshold=threshold, sigma=sigma,
+            trees=sweep.trees, rounds=sweep.rounds, seed=[plan.job.settings.seed, part],
+        )
+        for part, (sharpening, threshold, sigma) in enumerate(
+            product(sweep.sharpenings, sweep.thresholds, sweep.sigmas)
+        )
+    ]  # fmt: skip
+
+
+def _refine(
+    plan: Plan, density: str, traces: dict[str, str]
+) -> tuple[dict[str, str], dict[str, float]]:
+    """Step 5, second half: by label, the all-atom models and their energies with sign reversed."""
+    models = {label: refine_once(plan, density, label, trace) for label, trace in traces.items()}
+    assessments = {
+        label: plan.run(f"assess/{label}", "refiner.assess", density, model)
+        for label, model in models.items()
+    }
+    return models, {label: -plan.facts(task)["energy"] for label, task in assessments.items()}

@@ -37,19 +37,22 @@ class RankedModel(BaseModel):
     label: str
     residues: int
     confident_residues: int  # that keep their name in the confident model
-    daq: float
+    daq: float | None  # None from MAINMAST, which consults no network
     dot: float
     score: float  # what the models are ranked by
 
 
 class ChainResult(BaseModel):
-    """A chain of the top model. The lists have one value for each built residue."""
+    """A chain of the top model. The lists have one value for each built residue.
+
+    MAINMAST's confidences are not chances, but the shares of its traces that agree.
+    """
 
     name: str
     numbers: list[int]
     confidence: list[float]  # the chance of being the right amino acid within 3 Å
     backbone_confidence: list[float]  # the chance that any residue's Cα is within 3 Å
-    daq: list[float]
+    daq: list[float] | None
     source: list[Literal["traced", "predicted"]]
 
 
@@ -62,8 +65,8 @@ class ProteinResult(BaseModel):
 
 class BuildResult(JobResult):
     verdict: Literal["reliable", "partly reliable", "unreliable"]
-    survey: Survey
-    voxel_size: VoxelCheck
+    survey: Survey | None  # these two need the networks, so MAINMAST has neither
+    voxel_size: VoxelCheck | None
     symmetry: Symmetry
     quality: Quality
     models: list[RankedModel]

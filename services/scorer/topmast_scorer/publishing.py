@@ -2,6 +2,7 @@
 
 from typing import Any, Literal
 
+import gemmi
 import numpy as np
 
 from topmast_core.amino_acids import LETTERS
@@ -43,8 +44,32 @@ def publish(
     provenance: dict[str, Any],
 ) -> OutputFiles:
     """`kept` has the user's partial model, if any; `extras` are files to deliver as they are."""
-    ranked = rank(models)
-    best, beside = ranked[0][1], kept[0].structure() if kept else None
+    beside = kept[0].structure() if kept else None
+    return _files(density, rank(models), extras, provenance, survey[0], voxel_size, beside)
+
+
+def publish_ranked(
+    density: DensityMap,
+    models: list[ScoredModel],
+    extras: list[OutputFiles],
+    *,
+    merits: list[float],
+    provenance: dict[str, Any],
+) -> OutputFiles:
+    """For models that are in order already, by their `merits`, and of a map with no survey."""
+    return _files(density, list(zip(merits, models, strict=True)), extras, provenance)
+
+
+def _files(
+    density: DensityMap,
+    ranked: list[tuple[float, ScoredModel]],
+    extras: list[OutputFiles],
+    provenance: dict[str, Any],
+    survey: Survey | None = None,
+    voxel_size: VoxelCheck | None = None,
+    beside: gemmi.Structure | None = None,
+) -> OutputFiles:
+    best = ranked[0][1]
     names = [MODEL_FILE, *(f"models/rank_{n:02}.cif" for n in range(2, len(ranked) + 1))]
     texts = {
         name: to_mmcif(scored.model, scored.confidence, beside)
@@ -59,7 +84,7 @@ def publish(
         **provenance,
         files=[file.name for file in files],
         verdict=_verdict(best),
-        survey=survey[0],
+        survey=survey,
         voxel_size=voxel_size,
         symmetry=best.symmetry.renamed(chain_names(len(best.model.chain_protein), beside)),
         quality=assess(density, best.model),
@@ -86,7 +111,7 @@ def _summary(file: str, score: float, scored: ScoredModel) -> RankedModel:
         label=scored.label,
         residues=len(scored.daq),
         confident_residues=int((scored.confidence >= NAMED).sum()),
-        daq=round(float(scored.daq.mean()), 3),
+        daq=round(float(scored.daq.mean()), 3) if scored.has_daq else None,
         dot=round(scored.dot, 3),
         score=round(score, 3),
     )
@@ -108,7 +133,7 @@ def _proteins(scored: ScoredModel, names: list[str]) -> list[ProteinResult]:
                 numbers=model.number[rows].tolist(),
                 confidence=rounded(scored.confidence[rows]),
                 backbone_confidence=rounded(scored.backbone_confidence[rows]),
-                daq=rounded(scored.daq[rows]),
+                daq=rounded(scored.daq[rows]) if scored.has_daq else None,
                 source=np.where(model.predicted[rows], "predicted", "traced").tolist(),
             )
         )

@@ -3,9 +3,11 @@
 from typing import Annotated
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from topmast_core.density import DensityMap
 from topmast_core.detection import Readings
+from topmast_core.grouping import groups
 from topmast_core.model import Model
 from topmast_core.record import Facts, Record, Shape
 from topmast_core.symmetry import Symmetry
@@ -13,16 +15,22 @@ from topmast_scorer.confidence import NAMED, confidences
 from topmast_scorer.daq import amino_acid_daq
 from topmast_scorer.dot import dot_score
 
+CONSENSUS_RADIUS = 3.5  # Å
+
 
 class ScoredModel(Record):
     label: str  # how it was made
     model: Model
-    daq: Annotated[np.ndarray, Shape("residues")]
+    daq: Annotated[np.ndarray, Shape("residues")]  # NaN if no network has read the model
     dot: float
     confidence: Annotated[np.ndarray, Shape("residues")]
     backbone_confidence: Annotated[np.ndarray, Shape("residues")]
     likeliest: Annotated[np.ndarray, Shape("residues", np.uint8)]  # amino acid, by density alone
     symmetry: Symmetry
+
+    @property
+    def has_daq(self) -> bool:
+        return not np.isnan(self.daq).all()
 
     def facts(self) -> Facts:
         return {
@@ -44,6 +52,33 @@ def score(
         likeliest=readings.amino_log_probability.argmax(axis=1),
         symmetry=symmetry,
         dot=dot_score(prepared, model),
+    )
+
+
+def score_by_consensus(
+    density: DensityMap, model: Model, voters: Model, *, label: str
+) -> ScoredModel:
+    """MAINMAST's step 6, for a model of one chain. Each chain of `voters` is a trace of it.
+
+    A residue's confidence is the share of them that put it where the model does, and its backbone
+    confidence the share that put any residue there.
+    """
+    traces = groups(voters.chain)
+    same, any_residue = np.zeros((2, len(model.codes)))
+    for rows in traces:
+        cas = voters.cas[rows]
+        _, own, theirs = np.intersect1d(model.number, voters.number[rows], return_indices=True)
+        same[own] += np.linalg.norm(model.cas[own] - cas[theirs], axis=1) < CONSENSUS_RADIUS
+        any_residue += KDTree(cas).query(model.cas)[0] < CONSENSUS_RADIUS
+    return ScoredModel(
+        label=label,
+        model=model,
+        daq=np.full(len(same), np.nan),
+        confidence=same / len(traces),
+        backbone_confidence=any_residue / len(traces),
+        likeliest=model.codes,
+        symmetry=Symmetry(kind="none"),
+        dot=dot_score(density, model),
     )
 
 

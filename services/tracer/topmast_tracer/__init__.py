@@ -10,4 +10,12 @@ STAGES = {
     "add_unsequenced": "topmast_tracer.unsequenced:add_unsequenced",
     "take_census": "topmast_tracer.census:take_census",
     "walk": "topmast_tracer.walk:walk",
+    # MAINMAST, which traces the density itself.
+    "one_protein": "topmast_tracer.mainmast.scope:one_protein",
+    "scale_to_contour": "topmast_tracer.mainmast.contour:scale_to_contour",
+    "trace": "topmast_tracer.mainmast.traces:trace",
+    "shortlist": "topmast_tracer.mainmast.ranking:shortlist",
+    "pick": "topmast_tracer.mainmast.ranking:pick",
+    "voters": "topmast_tracer.mainmast.ranking:voters",
+    "draw": "topmast_tracer.mainmast.viewing:draw",
 }

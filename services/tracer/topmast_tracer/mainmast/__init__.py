@@ -1,0 +1,1 @@
+"""MAINMAST (Terashi and Kihara, 2018): one chain, traced from density alone."""
