@@ -1,9 +1,18 @@
 """What half maps say about a finished model."""
 
+from topmast_core.settings import Refiner
 from topmast_orchestrator.known import Known
 from topmast_orchestrator.machine import Plan
+from topmast_orchestrator.refinement import refine_once
 
 
 def check_overfitting(plan: Plan, known: Known, backbone: str) -> list[str]:
     """Tasks whose files are to be delivered."""
-    return []
+    if not known.halves:
+        return []
+    refined = []
+    if plan.job.settings.refiner != Refiner.NONE and plan.facts(backbone)["residues"]:
+        work = plan.run("work_half", "detector.work_half", known.halves)
+        # A variant starts shaken, so that it keeps less of the other half, which it was traced in.
+        refined = [refine_once(plan, work, "work_half", backbone, variant=1)]
+    return [plan.run("cross_validate", "detector.cross_validate", known.halves, *refined)]

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from topmast_orchestrator.machine import Plan
 
+HALVES = ["half/1", "half/2"]
+
 
 @dataclass(frozen=True)
 class Known:
@@ -13,10 +15,37 @@ class Known:
     prepared: str  # the same as the networks read it
     sequences: str
     kept: list[str]  # the user's partial model, if there is one
+    halves: str | None = None  # the half maps, compared, if there are any
 
 
 def load_map(plan: Plan, *, flip: bool = False) -> str:
-    name = "load_map/flipped" if flip else "load_map"
+    """The job's map: masked if there is a mask, and sharpened if there are half maps."""
+    density, halves = _load_as_given(plan, flip), load_halves(plan, flip=flip)
+    if not halves:
+        return density
+    return plan.run(_task("sharpen", flip), "detector.sharpen", density, halves)
+
+
+def load_halves(plan: Plan, *, flip: bool = False) -> str | None:
+    if not plan.job.inputs.keys() & HALVES:
+        return None
+    settings = plan.job.settings
     return plan.run(
-        name, "detector.load_map", "map", voxel_size=plan.job.settings.voxel_size, flip=flip
-    )
+        _task("compare_halves", flip), "detector.compare_halves", _load_as_given(plan, flip), "map",
+        HALVES, voxel_size=settings.voxel_size, flip=flip, resolution=settings.resolution,
+    )  # fmt: skip
+
+
+def _load_as_given(plan: Plan, flip: bool) -> str:
+    given = plan.job.inputs
+    own = given["map"].sha256 if "map" in given else None
+    others = [role for role in HALVES if role in given and given[role].sha256 != own]
+    return plan.run(
+        _task("load_map", flip), "detector.load_map", "map", ["mask"] if "mask" in given else [],
+        others if len(others) == 1 else [],  # the map is itself a half
+        voxel_size=plan.job.settings.voxel_size, flip=flip,
+    )  # fmt: skip
+
+
+def _task(name: str, flip: bool) -> str:
+    return f"{name}/flipped" if flip else name

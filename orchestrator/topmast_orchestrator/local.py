@@ -10,6 +10,7 @@ from topmast_core.settings import Settings
 from topmast_core.source_file import OutputFiles, SourceFile
 from topmast_core.stage import find_stage, listening
 from topmast_core.threads import thread_count
+from topmast_orchestrator.checkpoints import Checkpoints
 from topmast_orchestrator.events import Event, Observer
 from topmast_orchestrator.machine import InputInfo, Job, Outcome, Task, advance
 from topmast_orchestrator.protocols import PROTOCOLS
@@ -47,12 +48,26 @@ def _perform(
     )
 
 
+def _resume_or_perform(
+    task: Task, records: Mapping[str, Record], observe: Observer, checkpoints: Checkpoints | None
+) -> tuple[Record, Outcome]:
+    if checkpoints and (stored := checkpoints.load(task)):
+        for message in (f"{task.name}: taken from the interrupted run", *stored[1].notices):
+            observe(Event("notice", task.name, task.stage, message=message))
+        return stored
+    result, outcome = _perform(task, records, observe)
+    if checkpoints:
+        checkpoints.save(task, result, outcome)
+    return result, outcome
+
+
 def run_here(
     kind: str,
     files: Mapping[str, SourceFile],
     settings: Settings,
     observe: Observer,
     keep: Callable[[str, Record], None] | None = None,
+    checkpoints: Checkpoints | None = None,
 ) -> OutputFiles:
     """Run a job on this machine. `keep` is shown each task's name and result."""
     inputs = {role: InputInfo(name=file.name, sha256=file.sha256) for role, file in files.items()}
@@ -64,7 +79,8 @@ def run_here(
         while not (step := advance(PROTOCOLS[kind], job, finished)).result:
             waiting = [task for task in step.ready if task.name not in running.values()]
             for task in waiting[: thread_count() - len(running)]:
-                running[pool.submit(_perform, task, records, observe)] = task.name
+                future = pool.submit(_resume_or_perform, task, records, observe, checkpoints)
+                running[future] = task.name
             if not running:
                 raise RuntimeError(f"the {kind} protocol waits for a task that it never planned")
             for future in wait(running, return_when=FIRST_COMPLETED).done:

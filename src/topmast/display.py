@@ -9,12 +9,14 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
 from topmast_orchestrator.events import Event, Observer
 
+from topmast.text import printable
+
 
 def _log(event: Event) -> None:
     if event.kind == "finished":
         sys.stderr.write(f"{event.task}: done in {event.seconds:.1f} s\n")
     elif event.kind == "notice":
-        sys.stderr.write(f"{event.message}\n")
+        sys.stderr.write(f"{printable(event.message)}\n")
 
 
 class _Bars:
@@ -27,7 +29,8 @@ class _Bars:
 
     def __call__(self, event: Event) -> None:
         if event.kind == "notice":
-            self.progress.console.print(event.message, markup=False, highlight=False, emoji=False)
+            message = printable(event.message)
+            self.progress.console.print(message, markup=False, highlight=False, emoji=False)
             return
         with self.lock:
             if event.stage not in self.bars:

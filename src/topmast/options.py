@@ -24,4 +24,10 @@ Threads = Annotated[
 Server = Annotated[
     str | None, Option(metavar="HOST:PORT", help="Run on a Topmast gateway, not on this machine.")
 ]
+Database = Annotated[
+    Path | None, Option(metavar="FASTA", help="A proteome in which to find the map's proteins.")
+]
+Weights = Annotated[
+    Path | None, Option(metavar="DIR", help="The networks' weights, in place of the shipped ones.")
+]
 Json = Annotated[bool, Option("--json", help="Print JSON, not a table.")]

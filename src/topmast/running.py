@@ -1,21 +1,25 @@
 """Running a job of any kind, from the user's files to their result folder."""
 
-from collections.abc import Mapping
-from os import PathLike
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
+from topmast_orchestrator.checkpoints import Checkpoints
 from topmast_orchestrator.events import Observer
 from topmast_orchestrator.local import run_here
 
-from topmast.result_folder import check_destination, write_folder
-from topmast_core.errors import InputError
+from topmast.result_folder import check_destination, expected_names, write_folder
+from topmast.sources import gather
+from topmast_core.errors import InputError, NothingBuiltError
 from topmast_core.settings import Settings
-from topmast_core.source_file import OutputFiles, SourceFile
+from topmast_core.source_file import OutputFiles
 from topmast_core.threads import limit_threads
 
-FilePath = str | PathLike[str]
+FilePath = str | os.PathLike[str]
+RESUME_FOLDER = ".topmast-resume"
 
 
 def checked_settings(**choices: Any) -> Settings:
@@ -24,6 +28,13 @@ def checked_settings(**choices: Any) -> Settings:
     except ValidationError as error:
         fault = error.errors()[0]
         raise InputError(f"{fault['loc'][0]}: {fault['msg']}.") from error
+
+
+def check_weights(weights: FilePath | None, server: str | None) -> None:
+    if weights and server:
+        raise InputError("--weights is for local runs; a server's operator chooses its weights.")
+    if weights and not any(Path(weights).glob("*.safetensors")):
+        raise InputError(f"{weights} is not a folder of weights, such as `topmast train` writes.")
 
 
 def run_job(
@@ -35,20 +46,54 @@ def run_job(
     overwrite: bool = False,
     threads: int | None = None,
     server: str | None = None,
+    weights: FilePath | None = None,
     observe: Observer | None = None,
 ) -> OutputFiles:
     """Run a job here or on a server, and put its files in `folder` if there is one."""
-    files = {role: SourceFile.at(Path(path)) for role, path in paths.items()}
-    if folder:
-        check_destination(folder, overwrite)
+    check_weights(weights, server)
     observe = observe or (lambda event: None)
-    if server:
-        from topmast.remote import run_remotely
-
-        output = run_remotely(server, kind, files, settings, observe)
-    else:
-        limit_threads(threads)
-        output = run_here(kind, files, settings, observe)
+    files = gather({role: Path(path) for role, path in paths.items()}, settings.voxel_size, observe)
     if folder:
-        write_folder(output, folder, overwrite)
+        check_destination(folder, overwrite, expected_names(kind, files))
+    checkpoints = Checkpoints(folder / RESUME_FOLDER, files) if folder else None
+    limit_threads(threads)
+    with _kept_if_interrupted(checkpoints):
+        if server:
+            from topmast.remote import run_remotely
+
+            output = run_remotely(server, kind, files, settings, observe)
+        else:
+            with _using_weights(weights):
+                output = run_here(kind, files, settings, observe, checkpoints=checkpoints)
+        if folder:
+            circumstances = {"threads": threads, "server": server, "weights": weights}
+            output = write_folder(output, folder, overwrite, files, circumstances)
     return output
+
+
+@contextmanager
+def _kept_if_interrupted(checkpoints: Checkpoints | None) -> Iterator[None]:
+    """They are discarded once the job has an answer, be it a refusal."""
+    try:
+        yield
+    except (InputError, NothingBuiltError):
+        if checkpoints:
+            checkpoints.discard()
+        raise
+    if checkpoints:
+        checkpoints.discard()
+
+
+@contextmanager
+def _using_weights(weights: FilePath | None) -> Iterator[None]:
+    """Stages take no paths, so they learn of the folder as they do on a server."""
+    before = os.environ.get("TOPMAST_WEIGHTS")
+    if weights:
+        os.environ["TOPMAST_WEIGHTS"] = str(Path(weights).resolve())
+    try:
+        yield
+    finally:
+        if before is not None:
+            os.environ["TOPMAST_WEIGHTS"] = before
+        elif weights:
+            del os.environ["TOPMAST_WEIGHTS"]

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from topmast.report.names import REPORT_FILE
+from topmast.text import printable
 from topmast_core.result import (
     FLIPPED_MAP_FILE,
     RESULT_FILE,
@@ -10,27 +12,49 @@ from topmast_core.result import (
     ProteinResult,
     ScoreResult,
 )
+from topmast_core.source_file import name_of
 
 NAME_WIDTH = 40
 
 
+def headline(result: BuildResult) -> str:
+    best = result.models[0]
+    resolution = f", at about {result.survey.resolution} Å" if result.survey else ""
+    if not any(protein.given for protein in result.proteins):
+        return f"Built {best.residues:,} residues with guessed amino acids{resolution}."
+    confident = f"{best.confident_residues:,} of them confidently"
+    return f"Built {best.residues:,} residues, {confident}{resolution}."
+
+
+def warnings(result: BuildResult) -> list[str]:
+    """What must be known before the model is used."""
+    found, survey = [], result.survey
+    if survey and survey.flipped:
+        found.append(f"THE MAP WAS FLIPPED. The model fits {FLIPPED_MAP_FILE}, not the map given.")
+    if survey and survey.hand == "undecided":
+        found.append("The map is too unclear to tell its hand; try --hand keep and --hand flip.")
+    elif survey and survey.flipped == (survey.hand == "right"):
+        found.append("THE MODEL IS BUILT IN WHAT LOOKS LIKE THE WRONG HAND.")
+    if result.voxel_size and (suggested := result.voxel_size.suggested):
+        found.append(f"THE VOXEL SIZE LOOKS WRONG. Try --voxel-size {suggested}")
+    return found
+
+
 def summarise(result: BuildResult, folder: Path) -> str:
-    best, unmatched = result.models[0], [p for p in result.proteins if not p.given and p.chains]
+    given = [protein for protein in result.proteins if protein.given]
+    unmatched = [chain for p in result.proteins if not p.given for chain in p.chains]
     lines = [
-        f"Built {best.residues:,} residues, {best.confident_residues:,} of them confidently, "
-        f"at about {result.survey.resolution} Å: {result.verdict}.",
-        *(f"  {_printable(p.name)}: {_extent(p)}" for p in result.proteins if p.given),
+        f"{headline(result)} Verdict: {result.verdict}.",
+        *(f"  {_printable(protein.name)}: {_extent(protein)}" for protein in given),
     ]
     if unmatched:
-        residues = sum(len(protein.chains[0].numbers) for protein in unmatched)
+        residues = sum(len(chain.numbers) for chain in unmatched)
         lines.append(f"  matching no sequence: {residues:,} residues in {len(unmatched)} chain(s)")
     if result.symmetry.kind != "none":
         lines.append(f"Symmetry: {result.symmetry.describe()}")
-    if result.survey.flipped:
-        lines.append(f"THE MAP WAS FLIPPED. The model fits {folder / FLIPPED_MAP_FILE}")
-    if result.voxel_size.suggested:
-        lines.append(f"THE VOXEL SIZE LOOKS WRONG. Try --voxel-size {result.voxel_size.suggested}")
-    return "\n".join([*lines, f"Model:   {folder / best.file}", f"Details: {folder / RESULT_FILE}"])
+    files = {"Model:": result.models[0].file, "Report:": REPORT_FILE, "Details:": RESULT_FILE}
+    places = (f"{title:9}{name_of(folder / name)}" for title, name in files.items())
+    return "\n".join([*lines, *warnings(result), *places])
 
 
 def summarise_scores(result: ScoreResult) -> str:
@@ -62,7 +86,7 @@ def tabulate(figures: Mapping[str, float | None]) -> str:
 
 
 def _printable(name: str) -> str:
-    return "".join(letter if letter.isprintable() else " " for letter in name[:NAME_WIDTH])
+    return printable(name[:NAME_WIDTH])
 
 
 def _extent(protein: ProteinResult) -> str:

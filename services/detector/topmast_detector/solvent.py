@@ -4,7 +4,8 @@ import numpy as np
 from scipy import ndimage
 
 from topmast_core.density import DensityMap
-from topmast_core.map_io import read_map
+from topmast_core.errors import InputError
+from topmast_core.map_io import read_companion, read_map
 from topmast_core.source_file import SourceFile
 
 BLOCK = 4.0  # Å, the side of the blocks that are judged
@@ -49,13 +50,36 @@ def solvent_level(values: np.ndarray) -> float:
 
 
 def load_map(
-    file: SourceFile, *, voxel_size: float | None = None, flip: bool = False
+    file: SourceFile,
+    masks: list[SourceFile] | None = None,
+    other_halves: list[SourceFile] | None = None,
+    *,
+    voxel_size: float | None = None,
+    flip: bool = False,
 ) -> DensityMap:
-    """A file's map on its own voxels, with the solvent at zero and empty margins cut away."""
-    density = read_map(file, voxel_size)
-    if flip:
-        density = density.flipped()
-    density = density.replace(values=density.values - solvent_level(density.values))
+    """A file's map on its own voxels, with the solvent at zero and empty margins cut away.
+
+    If the file is a half map, the other half is added to it.
+    """
+    density = read_map(file, voxel_size, flip=flip)
+    values = density.values
+    for half in other_halves or ():
+        values = (values + read_companion(half, file, voxel_size, flip=flip).values) / 2
+    values = values - solvent_level(values)
+    for mask in masks or ():
+        values *= _weights(read_companion(mask, file, voxel_size, flip=flip).values, mask.name)
+        if values.max() <= 0:
+            raise InputError(f"{mask.name} leaves nothing of {file.name}.")
+    density = density.replace(values=values)
     blocks = np.argwhere(occupied_blocks(block_energy(density)))
     low, high = blocks.min(0) - MARGIN_BLOCKS, blocks.max(0) + 1 + MARGIN_BLOCKS
     return density.cropped(low * block_shape(density), high * block_shape(density))
+
+
+def _weights(mask: np.ndarray, name: str) -> np.ndarray:
+    """From 0 to 1. Masks that were resampled ring a little, and byte masks go up to 255."""
+    weights = mask / max(mask.max(), 1e-30)
+    # A mask has a plateau, where a map that is given by mistake has a few peaks.
+    if weights.min() < -0.25 or np.count_nonzero(weights > 0.75) < 0.1 * (weights > 0.25).sum():
+        raise InputError(f"{name} is not a mask: it should be 1 inside and fall to 0 outside.")
+    return weights.clip(0, 1)

@@ -1,0 +1,30 @@
+"""A proteome, or any large set of proteins that a map may hold."""
+
+from topmast_core.errors import InputError
+from topmast_core.fasta import read_records
+from topmast_core.record import Record
+from topmast_core.sequences import is_nucleic
+from topmast_core.source_file import SourceFile
+
+MAX_MEGABYTES = 200  # decompressed
+LONGEST_PROTEIN = 100_000  # residues, which is HMMER's limit
+
+
+class Database(Record):
+    """Each distinct sequence once, under its first name."""
+
+    names: tuple[str, ...]
+    sequences: tuple[str, ...]
+
+
+def load_database(file: SourceFile) -> Database:
+    """Proteomes that were translated from a genome have empty records and stops, which pass."""
+    names: dict[str, str] = {}
+    for name, letters in read_records(file, MAX_MEGABYTES):
+        if len(letters) > LONGEST_PROTEIN and not is_nucleic(name, letters):
+            raise InputError(f"'{name}' in {file.name} is past {LONGEST_PROTEIN:,} residues.")
+        if letters and not is_nucleic(name, letters):
+            names.setdefault(letters.replace("*", "X"), name)
+    if not names:
+        raise InputError(f"{file.name} holds no protein sequence.")
+    return Database(names=tuple(names.values()), sequences=tuple(names))

@@ -1,0 +1,119 @@
+"""Fetching from EMDB and the AlphaFold database. Only a client does this, never a server."""
+
+import hashlib
+import json
+import os
+import re
+import shutil
+from collections.abc import Callable
+from http.client import HTTPException, IncompleteRead
+from pathlib import Path
+from urllib.error import HTTPError
+from urllib.parse import urlsplit
+from urllib.request import urlopen
+from xml.etree import ElementTree
+
+import gemmi
+
+from topmast_core.errors import InputError, TopmastError
+from topmast_core.files import atomic_path
+from topmast_core.imported_model import read_structure
+from topmast_core.map_io import read_grid
+
+EMDB_URL = "https://ftp.ebi.ac.uk/pub/databases/emdb/structures"
+ALPHAFOLD_URL = "https://alphafold.ebi.ac.uk"
+CACHE_FORMAT = "v1"  # a folder for each site, named by a hash of its address
+PATIENCE = 60  # seconds of silence
+
+
+def emdb_map(number: str) -> Path:
+    site, name = _site("TOPMAST_EMDB_URL", EMDB_URL), f"emd_{number}.map.gz"
+    if not (path := _cache(site) / name).exists():
+        with atomic_path(path) as scratch:
+            _download(f"{site}/EMD-{number}/map/{name}", scratch, f"EMDB has no EMD-{number}.")
+            read_grid(scratch, f"EMD-{number}", voxel_size=1.0)  # a proxy's page must not be kept
+    return path
+
+
+def emdb_sequences(number: str) -> Path | None:
+    """None if the entry states no protein sequence, as many older ones do not."""
+    site = _site("TOPMAST_EMDB_URL", EMDB_URL)
+    if not (path := _cache(site) / f"emd_{number}.fasta").exists():
+        url = f"{site}/EMD-{number}/header/emd-{number}-v30.xml"
+        with atomic_path(path) as scratch:
+            _download(url, scratch, f"EMDB has no EMD-{number}.")
+            scratch.write_text(_understood(_fasta_of_header, scratch, url), "utf-8")
+    return path if path.stat().st_size else None
+
+
+def alphafold_model(accession: str) -> Path:
+    """The file's address is asked for, since it changes with each release."""
+    site = _site("TOPMAST_ALPHAFOLD_URL", ALPHAFOLD_URL)
+    if not (path := _cache(site) / f"{accession}.cif").exists():
+        url = f"{site}/api/prediction/{accession}"
+        absent = f"The AlphaFold database has no model of {accession}."
+        with atomic_path(path) as scratch:
+            _download(url, scratch, absent)
+            if not (model := _understood(lambda file: _model_url(file, accession), scratch, url)):
+                raise InputError(absent)
+            _download(model, scratch, absent)
+            read_structure(scratch, accession)
+    return path
+
+
+def _fasta_of_header(header: Path) -> str:
+    root, records = ElementTree.parse(header).getroot(), []
+    if root.tag != "emd":
+        raise ValueError(root.tag)
+    for protein in root.iter("protein_or_peptide"):
+        text = "".join(protein.findtext("sequence/string", "").split())
+        # Modified and unknown residues are written out, as in (MSE) and (UNK).
+        if (letters := re.sub(r"\((\w+)\)", _parent_letter, text)).strip("X"):
+            records.append(f">{' '.join(protein.findtext('name', '').split())}\n{letters}\n")
+    return "".join(records)
+
+
+def _parent_letter(residue: re.Match[str]) -> str:
+    return gemmi.find_tabulated_residue(residue[1]).one_letter_code.upper().strip() or "X"
+
+
+def _model_url(answer: Path, accession: str) -> str | None:
+    """The answer lists a protein's isoforms too."""
+    entries = json.loads(answer.read_bytes())
+    return next((e["cifUrl"] for e in entries if e["uniprotAccession"] == accession), None)
+
+
+def _understood(parse: Callable[[Path], str | None], file: Path, url: str) -> str:
+    try:
+        return parse(file) or ""
+    except (ValueError, TypeError, KeyError, ElementTree.ParseError) as error:
+        raise TopmastError(f"{url} gave an answer that is not understood.") from error
+
+
+def _site(variable: str, default: str) -> str:
+    return (os.environ.get(variable) or default).rstrip("/")
+
+
+def _cache(site: str) -> Path:
+    root = Path(os.environ.get("TOPMAST_DOWNLOADS") or "~/.cache/topmast/downloads").expanduser()
+    folder = root / CACHE_FORMAT / hashlib.sha256(site.encode()).hexdigest()[:12]
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise TopmastError(f"{root} cannot hold downloads; set TOPMAST_DOWNLOADS.") from error
+    return folder
+
+
+def _download(url: str, path: Path, absent: str) -> None:
+    if urlsplit(url).scheme not in ("http", "https"):
+        raise TopmastError(f"{url} is not a web address.")
+    try:
+        with urlopen(url, timeout=PATIENCE) as response, path.open("wb") as file:
+            shutil.copyfileobj(response, file)
+            if response.length:
+                raise IncompleteRead(b"", response.length)
+    except (OSError, HTTPException) as error:
+        if isinstance(error, HTTPError) and error.code == 404:
+            raise InputError(absent) from error
+        cause = "the download was cut short" if isinstance(error, IncompleteRead) else error
+        raise TopmastError(f"{url} cannot be fetched: {cause}.") from error

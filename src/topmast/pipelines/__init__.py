@@ -1,0 +1,1 @@
+"""Building without anyone typing a command for each map: batches, watched folders, RELION."""

@@ -1,0 +1,60 @@
+"""`report.html`: one file, which needs no network."""
+
+import base64
+import gzip
+from collections.abc import Mapping
+from pathlib import Path
+
+import jinja2
+
+from topmast.report import plots
+from topmast.report.stretches import Trust, places_to_check, stretches
+from topmast.report.view import PREVIEW_CONTOUR, View
+from topmast.summary import headline, warnings
+from topmast_core.half_map_result import HALF_MAPS_FILE, HalfMapResult
+from topmast_core.hits import HITS_FILE, Hits
+from topmast_core.result import MODEL_FILE, BuildResult
+from topmast_core.source_file import OutputFile
+
+HERE = Path(__file__).parent
+MOST_PLACES = 100
+MOST_HITS = 200
+
+
+def render_page(
+    result: BuildResult, files: Mapping[str, OutputFile], view: View | None, command: str
+) -> str:
+    halves, hits = files.get(HALF_MAPS_FILE), files.get(HITS_FILE)
+    packed = {  # gzipped, for the page's script to unpack
+        "molstar-js": (HERE / "molstar" / "molstar.js.gz").read_bytes(),
+        "molstar-css": (HERE / "molstar" / "molstar.css.gz").read_bytes(),
+        "model": _gzipped(files[MODEL_FILE].content.tobytes()),
+    } | ({"density": _gzipped(view.preview())} if view else {})
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(HERE / "templates"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return environment.get_template("report.html").render(
+        result=result,
+        headline=headline(result),
+        warnings=warnings(result),
+        places=places_to_check(result),
+        halves=HalfMapResult.model_validate_json(halves.text) if halves else None,
+        hits=Hits.model_validate_json(hits.text) if hits else None,
+        command=command,
+        packed={name: base64.b64encode(data).decode() for name, data in packed.items()},
+        molstar_licence=(HERE / "molstar" / "LICENSE").read_text(),
+        stretches=stretches,
+        plots=plots,
+        Trust=Trust,
+        PREVIEW_CONTOUR=PREVIEW_CONTOUR,
+        MOST_PLACES=MOST_PLACES,
+        MOST_HITS=MOST_HITS,
+    )
+
+
+def _gzipped(data: bytes) -> bytes:
+    return gzip.compress(data, compresslevel=1, mtime=0)

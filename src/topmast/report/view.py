@@ -1,0 +1,70 @@
+"""The density that the model is shown in."""
+
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from scipy import fft, ndimage
+
+from topmast_core.density import DensityMap
+from topmast_core.half_map_result import SHARPENED_MAP_FILE
+from topmast_core.map_io import map_file, read_map
+from topmast_core.result import BuildResult
+from topmast_core.settings import Settings
+from topmast_core.source_file import OutputFile, SourceFile
+
+MARGIN = 12.0  # Å of map round the model, in which what is left unbuilt can be seen
+CONTOUR = 0.6  # of the way from the background to the median density at atoms
+MOST_PREVIEW_VOXELS = 200**3
+PREVIEW_CONTOUR = 32  # the contour in the preview's bytes, whose background is 0
+
+
+@dataclass(frozen=True)
+class View:
+    density: DensityMap  # in the model's frame and hand
+    background: float
+    contour: float
+
+    def preview(self) -> bytes:
+        """An MRC file of bytes, small enough for a page."""
+        density = self.density
+        if (excess := density.values.size / MOST_PREVIEW_VOXELS) > 1:
+            density = density.resampled(np.cbrt(excess * density.voxel_size.prod()))
+        scale = PREVIEW_CONTOUR / (self.contour - self.background)
+        levels = np.rint((density.values - self.background) * scale).clip(0, 127)
+        return map_file("", density.replace(values=levels), np.int8).content.tobytes()
+
+
+def find_view(
+    result: BuildResult, files: Mapping[str, OutputFile], map: SourceFile | None, atoms: np.ndarray
+) -> View | None:
+    """The sharpened map if the job made one, or else the user's, round (atoms, 3) in Å."""
+    box = np.array([atoms.min(0) - MARGIN, atoms.max(0) + MARGIN])
+    if sharpened := files.get(SHARPENED_MAP_FILE):
+        with tempfile.TemporaryDirectory() as folder:
+            sharpened.content.tofile(path := Path(folder) / sharpened.name)
+            density = read_map(SourceFile.at(path), box=box)
+    elif map:
+        voxel_size = result.settings.get("voxel_size")
+        flip = bool(result.survey and result.survey.flipped)
+        density = read_map(map, Settings(voxel_size=voxel_size).voxel_size, flip=flip, box=box)
+    else:
+        return None
+    density = _on_whole_voxels(density)
+    background = float(np.median(density.values[::2, ::2, ::2]))
+    height = float(np.median(density.at(atoms))) - background
+    if height <= 0:  # a model that is mostly not in density
+        height = float(density.values.max()) - background or 1.0
+    return View(density, background, background + CONTOUR * height)
+
+
+def _on_whole_voxels(density: DensityMap) -> DensityMap:
+    """With an origin that start indices can state, so that every viewer places it alike."""
+    starts = density.origin / density.voxel_size
+    shift, values = starts - np.rint(starts), density.values
+    if np.abs(shift).max() > 0.01:
+        shifted = ndimage.fourier_shift(fft.rfftn(values), shift, n=values.shape[-1])
+        values = fft.irfftn(shifted, values.shape)
+    return density.replace(values=values, origin=np.rint(starts) * density.voxel_size)
