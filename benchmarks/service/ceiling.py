@@ -28,6 +28,7 @@ from topmast_runtime.object_store import WORK, ObjectStore, folder_of
 from topmast_runtime.work_queue import ORCHESTRATOR, WorkQueue
 
 MAPS_A_DAY, DAY_SECONDS = 1000, 86_400
+LARGER = 50  # a large complex, against a single chain
 UTILISATION = 0.25  # maps come in bursts, so a service is sized to be idle most of the time
 
 
@@ -103,9 +104,14 @@ def main() -> None:
     rows = []
     for service, each in (dict(seconds) | {"orchestrator": cpu / arguments.jobs}).items():
         load = MAPS_A_DAY * each / DAY_SECONDS
-        rows.append([service, f"{each:.2f}", f"{load:.4f}", math.ceil(load / UTILISATION)])
+        rows.append([service, f"{each:.2f}", f"{load:.4f}", math.ceil(LARGER * load / UTILISATION)])
     print(f"Extrapolated to {MAPS_A_DAY:,} maps a day like {arguments.case.name}:\n")
-    heads = ["Service", "CPU seconds a map", "Mean cores", f"Cores at {UTILISATION:.0%} use"]
+    heads = [
+        "Service",
+        "CPU seconds a map",
+        "Mean cores",
+        f"Cores at {UTILISATION:.0%} use, for maps {LARGER} times larger",
+    ]
     print_table(heads, rows)
     stored = sum(len(encode(record)) for record in records.values())
     delivered = sum(f.content.size for f in list(records.values())[-1].files)
