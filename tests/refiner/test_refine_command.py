@@ -40,8 +40,9 @@ def test_all_that_is_not_protein_and_the_numbering_are_kept(example, structure, 
             atom.pos += gemmi.Position(*rng.normal(0, 0.15, 3))
     chain[11].seqid = gemmi.SeqId(chain[10].seqid.num, "A")
     oxygen, carbon = (chain[-1][name][0].pos for name in "OC")
+    zinc = oxygen + (oxygen - carbon) * (2 / oxygen.dist(carbon))
     bound = ("Q", str(chain[-1].seqid), chain[-1].name, "O")
-    add_residue(structure, "Z", "ZN", [("ZN", "Zn", oxygen + (oxygen - carbon) * 1.7)])
+    add_residue(structure, "Z", "ZN", [("ZN", "Zn", zinc)])
     add_residue(structure, "R", "U", [("P", "P", oxygen + gemmi.Position(30, 0, 0))])
     structure.write_pdb(str(tmp_path / "given.pdb"))
 

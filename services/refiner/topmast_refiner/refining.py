@@ -4,6 +4,7 @@ import numpy as np
 
 from topmast_core.density import DensityMap
 from topmast_core.model import Model
+from topmast_refiner.backbone import build_backbone
 from topmast_refiner.gaps import open_tears
 from topmast_refiner.obstacles import NO_OBSTACLES, Obstacles
 from topmast_refiner.parts import in_parts
@@ -28,6 +29,8 @@ def refine(
         return model
     rng = np.random.default_rng(variant) if variant else None
     model = open_tears(model)
+    # A bare trace gets its backbone first, so that each part leaves room for the others'.
+    model = build_backbone(model, held=np.ones(len(model.codes), bool))
 
     def refine_part(rows: np.ndarray, near: Obstacles) -> Model:
         start = found = model.select("residues", rows)
