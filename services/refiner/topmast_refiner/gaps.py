@@ -20,7 +20,7 @@ CLEARANCE = 3.6  # Å from a new Cα to any other, and to the built backbone
 REACH_PER_STEP = 3.5  # Å, of an extended chain
 CLOSURE = 1.2  # Å by which a loop's last step may be too long or short
 # The least density at a new Cα, as shares of the model's median.
-IN_LOOP, AT_END = 0.2, 0.6
+IN_LOOP, AT_END = 0.25, 0.6
 
 
 def _sphere(count: int) -> np.ndarray:
