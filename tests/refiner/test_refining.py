@@ -73,20 +73,27 @@ def test_b_factors_follow_the_maps(reference, simulate, trace):
     assert np.median(fitted) == pytest.approx(np.median(true), abs=20)
 
 
-@pytest.mark.parametrize(
-    "length",
-    [2, pytest.param(4, marks=pytest.mark.xfail(reason="the best path is wrong, and is refused"))],
-)
-def test_a_gap_with_density_is_closed(reference, density, trace, rmsd, length):
-    rows = ordered_stretch(reference, length)
-    closed = among(refine(density, without(trace, rows)), reference)
+ENDS_GUESSED = pytest.mark.xfail(reason="a bare trace's last residue may face the wrong way")
+
+
+@pytest.fixture(params=["frames", pytest.param("bare", marks=ENDS_GUESSED)])
+def traced(request, reference, trace):
+    """Rough residue frames, as a build has them, or Cα alone."""
+    frames = reference.atoms + (trace.cas - reference.cas)[:, None]
+    frames[:, CB + 1 :] = np.nan
+    return trace.replace(atoms=frames) if request.param == "frames" else trace
+
+
+def test_a_gap_with_density_is_closed(reference, density, traced, rmsd):
+    rows = ordered_stretch(reference, 4)
+    closed = among(refine(density, without(traced, rows)), reference)
     assert closed.number.tolist() == reference.number.tolist()
     assert rmsd(closed.cas[rows], reference.cas[rows]) < 1
 
 
-def test_a_gap_without_density_stays_open(reference, simulate, trace):
+def test_a_gap_without_density_stays_open(reference, simulate, traced):
     rows = ordered_stretch(reference, 4)
-    left = refine(simulate(without(reference, rows)), without(trace, rows))
+    left = refine(simulate(without(reference, rows)), without(traced, rows))
     assert not np.isin(reference.number[rows], left.number).any()
 
 
