@@ -5,6 +5,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+from topmast_core.imported_model import import_model
+from topmast_core.model import Model
+from topmast_core.source_file import SourceFile
+
 ROOT = Path(__file__).parent.parent
 EXAMPLE = ROOT / "examples" / "simulated"  # laid out like a benchmark case
 SHARED = ROOT.parent / "shared"
@@ -19,3 +23,7 @@ def referee(case: Path, model: Path) -> dict:
     """The independent measure. Tests that call it take the `shared` fixture."""
     command = [sys.executable, SHARED / "tools" / "referee.py", case, model]
     return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+
+
+def read_model(path: Path) -> Model:
+    return import_model(SourceFile.at(path)).model

@@ -1,0 +1,194 @@
+"""Whole builds, mostly of the simulated example."""
+
+import hashlib
+import json
+import os
+import pty
+import subprocess
+import sys
+
+import gemmi
+import numpy as np
+import pytest
+from ideal import oligomer
+from scipy.spatial import KDTree
+from scipy.spatial.transform import Rotation
+from support import read_model, referee, run_topmast
+from topmast_detector.growth import reread
+from topmast_detector.preparation import prepare
+from topmast_detector.reading import read
+from topmast_detector.solvent import load_map
+from topmast_detector.training.simulator import simulate_noise
+from topmast_detector.training.whole_maps import entry_of, simulate_map, write_case
+from topmast_scorer.evaluation import evaluate
+
+import topmast
+from topmast_core.amino_acids import UNKNOWN
+from topmast_core.density import DensityMap
+from topmast_core.map_io import read_map, write_map
+from topmast_core.model_io import to_mmcif
+from topmast_core.source_file import SourceFile
+
+QUICK = {"effort": "fast", "refiner": "none"}
+
+
+def placed(folder, truth):
+    return evaluate(read_model(folder / "model.cif"), truth).placed
+
+
+def test_the_example_is_built_and_its_result_says_how(example, example_result, truth):
+    assert placed(example_result, truth) > 0.97
+    result = json.loads((example_result / "result.json").read_text())
+    assert result["inputs"]["map"]["sha256"] == hashlib.sha256(example[0].read_bytes()).hexdigest()
+    assert (result["format"], result["verdict"], result["survey"]["hand"]) == (
+        1,
+        "reliable",
+        "right",
+    )
+    assert result["settings"]["effort"] == "standard" and result["seconds"]["detector.detect"] > 0
+    assert any("The networks run on" in notice for notice in result["notices"])
+
+
+def test_the_command_on_one_thread_gives_the_same_model(example, example_result, tmp_path):
+    run = run_topmast("build", *example, "-o", tmp_path, "--threads", 1)
+    assert run.returncode == 0 and "chain A" in run.stdout and "model.cif" in run.stdout
+    assert "detect: done in" in run.stderr and "\x1b" not in run.stderr
+    assert (tmp_path / "model.cif").read_text() == (example_result / "model.cif").read_text()
+
+
+def test_a_terminal_gets_progress_bars(example, tmp_path):
+    ours, theirs = pty.openpty()
+    command = [
+        sys.executable,
+        "-m",
+        "topmast",
+        "build",
+        *example,
+        "-o",
+        tmp_path,
+        "--refiner",
+        "none",
+    ]
+    shown = b""
+    with subprocess.Popen(command, stderr=theirs, env=os.environ | {"TERM": "xterm"}) as process:
+        os.close(theirs)
+        with pytest.raises(OSError):  # which is how a terminal says that it was closed
+            while True:
+                shown += os.read(ours, 65536)
+    assert process.returncode == 0 and "━".encode() in shown
+
+
+def test_unusable_input_gets_one_sentence_and_status_2(example, tmp_path):
+    run = run_topmast("build", tmp_path / "missing.mrc", example[1], "-o", tmp_path / "out")
+    assert run.returncode == 2 and run.stderr.count("\n") == 1 and "missing.mrc" in run.stderr
+
+
+def test_a_mirrored_map_is_flipped_unless_told_not_to(example, truth, tmp_path):
+    original = read_map(SourceFile.at(example[0]))
+    write_map(original.flipped(), tmp_path / "mirrored.mrc")
+    events = []
+    result = topmast.build(
+        tmp_path / "mirrored.mrc", example[1], tmp_path / "a", observe=events.append, **QUICK
+    )
+    assert result.survey.flipped and placed(tmp_path / "a", truth) > 0.95
+    assert any("WRONG HAND" in event.message for event in events)
+    written = read_map(SourceFile.at(tmp_path / "a" / "map_flipped.mrc"))
+    np.testing.assert_array_equal(written.values, original.values)
+
+    events.clear()
+    try:
+        kept = topmast.build(
+            tmp_path / "mirrored.mrc",
+            example[1],
+            tmp_path / "b",
+            hand="keep",
+            observe=events.append,
+            **QUICK,
+        )
+        assert not kept.survey.flipped and kept.verdict != "reliable"
+    except topmast.NothingBuiltError:
+        pass  # as fair an answer as a poor model
+    assert any("LOOKS LIKE THE WRONG HAND" in event.message for event in events)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_nothing_is_built_in_noise(example, tmp_path, seed):
+    values = simulate_noise(56, np.random.default_rng(seed))
+    write_map(
+        DensityMap(values=values, origin=np.zeros(3), voxel_size=np.ones(3)), tmp_path / "noise.mrc"
+    )
+    with pytest.raises(topmast.NothingBuiltError):
+        topmast.build(tmp_path / "noise.mrc", example[1] if seed else None, tmp_path / "out")
+    assert not list(tmp_path.glob("out/*"))
+
+
+def test_a_box_smaller_than_a_tile_is_no_crash(example, truth, tmp_path):
+    density = read_map(SourceFile.at(example[0]))
+    centre = density.to_voxels(truth.cas.mean(axis=0))
+    write_map(density.cropped(centre - 5, centre + 5), tmp_path / "tiny.mrc")
+    with pytest.raises(topmast.NothingBuiltError):
+        topmast.build(tmp_path / "tiny.mrc", example[1], tmp_path / "out")
+
+
+def test_a_trimer_is_the_same_however_its_fasta_lists_it(truth, tmp_path):
+    trimer = oligomer(truth, Rotation.create_group("C3"), 24)
+    write_case(entry_of(trimer), simulate_map(entry_of(trimer), 3.0, 2), tmp_path)
+    once = (tmp_path / "sequence.fasta").read_text()
+    (tmp_path / "entry.fasta").write_text(
+        3 * once + f">absent\n{truth.proteins[0].letters[::-1]}\n"
+    )
+    for name in ("sequence", "entry"):
+        result = topmast.build(
+            tmp_path / "map.mrc", tmp_path / f"{name}.fasta", tmp_path / name, **QUICK
+        )
+    assert result.symmetry.group == "C3" and [len(p.chains) for p in result.proteins] == [3, 0]
+    assert placed(tmp_path / "entry", trimer) > 0.95
+    assert (tmp_path / "entry/model.cif").read_text() == (
+        tmp_path / "sequence/model.cif"
+    ).read_text()
+
+
+def test_backbone_that_matches_no_sequence_is_reported_and_not_named(example, truth, tmp_path):
+    (tmp_path / "other.fasta").write_text(f">other\n{truth.proteins[0].letters[::-1]}\n")
+    result = topmast.build(example[0], tmp_path / "other.fasta", tmp_path / "out")
+    model = read_model(tmp_path / "out" / "model.cif")
+    assert (model.codes == UNKNOWN).all() and evaluate(model, truth).coverage > 0.9
+    assert not result.proteins[0].chains and not result.proteins[1].given
+
+
+def test_without_a_fasta_the_amino_acids_are_guessed(example, truth, tmp_path):
+    result = topmast.build(example[0], None, tmp_path)
+    figures = evaluate(read_model(tmp_path / "model.cif"), truth)
+    assert figures.coverage > 0.9 and figures.aa_match > 0.3
+    assert not any(protein.given for protein in result.proteins)
+
+
+def test_a_kept_model_stays_as_it_is_and_the_rest_is_built(example, truth, tmp_path):
+    part = gemmi.read_structure_string(to_mmcif(truth.select("residues", slice(45))))
+    zinc = "HETATM    1 ZN    ZN A 500       1.000   2.000   3.000  1.00 33.00          ZN"
+    part[0][0].add_residue(gemmi.read_pdb_string(zinc)[0][0][0])
+    part.write_minimal_pdb(str(tmp_path / "part.pdb"))
+    topmast.build(*example, tmp_path / "out", keep=tmp_path / "part.pdb")
+
+    def sites(chain):
+        return [(r.name, str(r.seqid), a.name, a.pos.tolist(), a.b_iso) for r in chain for a in r]
+
+    written = gemmi.read_structure(str(tmp_path / "out" / "model.cif"))[0]
+    assert sites(written["A"]) == sites(gemmi.read_structure(str(tmp_path / "part.pdb"))[0]["A"])
+    assert {residue.seqid.num for residue in written["B"]} >= set(range(48, 92))
+    assert min(residue.seqid.num for residue in written["B"]) > 45
+
+
+def test_rereading_a_model_finds_the_residues_beyond_its_ends(example, truth):
+    prepared = prepare(load_map(SourceFile.at(example[0])))
+    nothing = read(prepared, np.zeros((0, 3, 3)))
+    found = reread(prepared, nothing, truth.select("residues", slice(20, 60)), rounds=5)
+    assert KDTree(found.cas).query(truth.cas[16:64])[0].max() < 1.5
+
+
+@pytest.mark.parametrize(("case", "least"), [("6272_vp6", 0.97), ("1461_vp6_trimer", 0.85)])
+def test_real_maps(shared, tmp_path, case, least):
+    folder = shared / "maps" / case
+    topmast.build(folder / "map.mrc.gz", folder / "sequence.fasta", tmp_path)
+    figures = referee(folder, tmp_path / "model.cif")
+    assert figures["placed"] >= least and figures["torn"] == 0 and figures["complete"] == 1

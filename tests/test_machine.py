@@ -1,0 +1,44 @@
+import pytest
+from topmast_orchestrator.machine import InputInfo, Job, Outcome, advance
+from topmast_orchestrator.sweep import sweep_for
+
+from topmast_core.settings import Settings
+
+JOB = Job(kind="toy", inputs={"map": InputInfo(name="a.mrc", sha256="0")}, settings=Settings())
+
+
+def toy(plan):
+    count = plan.facts(plan.run("count", "toy.count", "map"))["parts"]
+    return plan.run(
+        "join", "toy.join", [plan.run(f"part/{n}", "toy.part", "map") for n in range(count)]
+    )
+
+
+def step_after(*names):
+    return advance(
+        toy, JOB, {n: Outcome(stage="toy", seconds=1, facts={"parts": 2}) for n in names}
+    )
+
+
+def ready_after(*names):
+    return [task.name for task in step_after(*names).ready]
+
+
+def test_tasks_become_ready_as_their_inputs_and_facts_arrive():
+    assert ready_after() == ["count"]
+    assert ready_after("count") == ["part/0", "part/1"]
+    assert ready_after("count", "part/1") == ["part/0"]
+    assert ready_after("count", "part/1", "part/0") == ["join"]
+    assert step_after("count", "part/1", "part/0").result is None
+    assert step_after("count", "part/1", "part/0", "join").result == "join"
+
+
+def test_one_name_cannot_mean_two_tasks():
+    with pytest.raises(ValueError, match="two different things"):
+        advance(lambda plan: [plan.run("a", "toy.part", n=n) for n in (1, 2)], JOB, {})
+
+
+@pytest.mark.parametrize(("several", "models"), [(False, 18), (True, 36)])
+def test_exhaustive_effort_is_the_papers_sweep(several, models):
+    sweep = sweep_for(Settings(effort="exhaustive").effort, several, 3.0)
+    assert len(sweep.thresholds) * len(sweep.vehicles) * len(sweep.repeats) == models
