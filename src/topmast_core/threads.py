@@ -29,6 +29,8 @@ def limit_threads(count: int | None) -> None:
     _limit = count
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ[variable] = str(thread_count())  # for libraries that are not loaded yet
+    # Threads that spin while they wait stall for minutes on a machine that others use too.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     threadpool_limits(thread_count())
 
 
