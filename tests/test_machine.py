@@ -33,6 +33,14 @@ def test_tasks_become_ready_as_their_inputs_and_facts_arrive():
     assert step_after("count", "part/1", "part/0", "join").result == "join"
 
 
+def test_branches_that_wait_do_not_hold_each_other_back():
+    def both(plan):
+        plan.side_by_side(lambda name: plan.facts(plan.run(name, "toy.part", "map")), "ab")
+        return plan.run("last", "toy.join")
+
+    assert [task.name for task in advance(both, JOB, {}).ready] == ["a", "b"]
+
+
 def test_one_name_cannot_mean_two_tasks():
     with pytest.raises(ValueError, match="two different things"):
         advance(lambda plan: [plan.run("a", "toy.part", n=n) for n in (1, 2)], JOB, {})

@@ -31,12 +31,14 @@ def build(plan: Plan) -> str:
     pools = {"traced": traced} | with_predictions
     if sweep.model_for_each:
         pools |= {threading: [threading] for threading in threadings}
-    backbones = {label: assemble(plan, known, label, pool, copies) for label, pool in pools.items()}
-    if len(backbones) > 1 and not sweep.model_for_each:  # refinement is too dear to spend on all
-        backbones = _likeliest(plan, known, backbones)
-    scored: dict[str, str] = {}
-    for label, backbone in backbones.items():
-        scored |= _finish(plan, known, graph, label, backbone)
+    backbones = plan.side_by_side(
+        lambda label: assemble(plan, known, label, pools[label], copies), pools
+    )
+    finished = plan.side_by_side(
+        lambda label: _finish(plan, known, graph, label, backbones[label]),
+        _likeliest(plan, known, backbones, sweep.refined),
+    )
+    scored = {model: task for models in finished.values() for model, task in models.items()}
     if not scored:
         return plan.run("publish", "scorer.nothing_built")
 
@@ -66,14 +68,14 @@ def _finish(plan: Plan, known: Known, graph: str, label: str, backbone: str) -> 
     return {model: _score(plan, known, name, model) for name, model in refined.items()}
 
 
-def _likeliest(plan: Plan, known: Known, backbones: dict[str, str]) -> dict[str, str]:
-    """Only the backbone that is expected to have the most residues right."""
-    built = {label: model for label, model in backbones.items() if plan.facts(model)["residues"]}
-    scores = {label: _score(plan, known, f"{label}/backbone", built[label]) for label in built}
-    best = max(
-        scores, key=lambda label: plan.facts(scores[label])["expected_right"], default="traced"
-    )
-    return {best: backbones[best]}
+def _likeliest(plan: Plan, known: Known, backbones: dict[str, str], most: int) -> list[str]:
+    """The labels of the backbones that are expected to have the most residues right."""
+    if len(backbones) <= most:
+        return list(backbones)
+    built = [label for label, model in backbones.items() if plan.facts(model)["residues"]]
+    scores = {label: _score(plan, known, f"{label}/backbone", backbones[label]) for label in built}
+    built.sort(key=lambda label: -plan.facts(scores[label])["expected_right"])
+    return built[:most] or ["traced"]
 
 
 def _score(plan: Plan, known: Known, label: str, model: str) -> str:

@@ -5,14 +5,16 @@ state. A protocol is ordinary code that names tasks and wires their results toge
 replayed from its start on every call, and stops where it asks for facts that are not in yet.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, JsonValue
 
 from topmast_core.record import Facts
 from topmast_core.settings import Settings
+
+Value = TypeVar("Value")
 
 
 class _Frozen(BaseModel):
@@ -76,6 +78,20 @@ class Plan:
         if name not in self.finished:
             raise _NotYetKnownError
         return self.finished[name].facts
+
+    def side_by_side(
+        self, branch: Callable[[str], Value], names: Iterable[str]
+    ) -> dict[str, Value]:
+        """`branch` for each name. One that waits for facts does not hold the others back."""
+        values, waiting = {}, False
+        for name in names:
+            try:
+                values[name] = branch(name)
+            except _NotYetKnownError:
+                waiting = True
+        if waiting:
+            raise _NotYetKnownError
+        return values
 
     def wait(self) -> None:
         """Go no further until every task so far has finished."""

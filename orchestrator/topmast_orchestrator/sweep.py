@@ -16,6 +16,7 @@ class Sweep:
     repeats: tuple[int, ...] = ()  # Ψ
     mends: bool = False  # a doubtful model is read again after refinement, and rebuilt
     model_for_each: bool = False  # combination of Θ, M and Ψ, besides the one from all of them
+    refined: int = 1  # how many of the likeliest backbones get all atoms
 
 
 def sweep_for(effort: Effort, several_proteins: bool, resolution: float) -> Sweep:
@@ -26,4 +27,6 @@ def sweep_for(effort: Effort, several_proteins: bool, resolution: float) -> Swee
     vehicles, repeats = (
         ((5, 10, 20, 40), (5, 10, 20)) if several_proteins else ((1, 5, 10), (5, 10))
     )
-    return Sweep(12, 24, (0.3, 0.4, 0.5), vehicles, repeats, mends=True, model_for_each=True)
+    return Sweep(
+        12, 24, (0.3, 0.4, 0.5), vehicles, repeats, mends=True, model_for_each=True, refined=4
+    )

@@ -1,0 +1,100 @@
+"""Build very large simulated maps, and tabulate time, memory and accuracy.
+
+    python benchmarks/scale.py [small|assembly|capsid]...
+
+The proteins are entries that training held out. `small` is a tenth of `assembly`.
+"""
+
+import sys
+from dataclasses import replace
+
+import numpy as np
+from harness import DATA, ROOT, measured, print_header, print_row, referee
+from scipy.spatial import KDTree
+from scipy.spatial.transform import Rotation
+from topmast_detector.training.corpus import Entry, read_corpus
+from topmast_detector.training.whole_maps import simulate_map, write_case
+
+from topmast_core.amino_acids import CA
+
+RESOLUTION, SEED = 3.2, 2
+CLEARANCE = 7.0  # Å between the Cα of different molecules
+CAPSID_RADIUS = 230.0  # Å
+
+
+def joined(name: str, parts: list[Entry]) -> Entry:
+    offsets = np.cumsum([0, *(int(part.chain.max()) + 1 for part in parts)])
+    none = np.zeros(0, np.uint8)
+    return Entry(
+        name,
+        np.concatenate([part.codes for part in parts]),
+        np.concatenate([part.chain + offset for part, offset in zip(parts, offsets, strict=False)]),
+        np.concatenate([part.atoms for part in parts]),
+        np.concatenate([part.b_factors / max(np.median(part.b_factors), 1) * 40 for part in parts]),
+        np.zeros((0, 3)), none, none,
+    )  # fmt: skip
+
+
+def centred(entry: Entry) -> np.ndarray:
+    return entry.atoms - entry.atoms[:, CA].mean(axis=0)
+
+
+def assembly(entries: list[Entry], residues: int) -> Entry:
+    """Different proteins, each pushed in from a random side until it touches the rest."""
+    rng, parts = np.random.default_rng(SEED), []
+    for entry in entries:
+        if sum(len(part.codes) for part in parts) >= residues:
+            break
+        tree = KDTree(np.concatenate([np.zeros((0, 3)), *(part.atoms[:, CA] for part in parts)]))
+        places = rng.normal(size=(40, 3))
+        places = (
+            places / np.linalg.norm(places, axis=1)[:, None] * np.arange(0, 300, 3)[:, None, None]
+        ).reshape(-1, 3)
+        atoms = centred(entry)
+        place = next(
+            p
+            for p in places
+            if tree.query(atoms[:, CA] + p, distance_upper_bound=CLEARANCE)[0].min() >= CLEARANCE
+        )
+        parts.append(replace(entry, atoms=atoms + place))
+    return joined("assembly", parts)
+
+
+def capsid(entries: list[Entry]) -> Entry:
+    """Sixty copies of the largest single chain, on a sphere as wide as the box allows."""
+    entry = max((e for e in entries if not e.chain.any()), key=lambda e: len(e.codes))
+    atoms = centred(entry) + CAPSID_RADIUS * np.array([0.88, 0.31, 0.36])
+    turns = Rotation.create_group("I").as_matrix()
+    return joined("capsid", [replace(entry, atoms=atoms @ turn.T) for turn in turns])
+
+
+def main() -> None:
+    entries = [e for e in read_corpus(DATA / "structures") if e.held_out and len(e.codes) <= 500]
+    makers = {
+        "small": (lambda: assembly(entries, 2_000), 186),
+        "assembly": (lambda: assembly(entries, 20_000), 400),
+        "capsid": (lambda: capsid(entries), 600),
+    }
+    print_header("Simulated map", "Box", "Residues", "Chains", "`placed`", "Wall s", "CPU s", "GB")
+    for name in sys.argv[1:] or makers:
+        make, size = makers[name]
+        entry, folder = make(), ROOT / "out" / "scale" / name
+        if not (folder / "reference.cif").exists():
+            write_case(entry, simulate_map(entry, RESOLUTION, SEED, size), folder)
+        cost = measured(
+            "build",
+            folder / "map.mrc",
+            folder / "sequence.fasta",
+            "-o",
+            folder / "result",
+            "--overwrite",
+        )
+        print_row(
+            name, f"{size}³", len(entry.codes), entry.chain.max() + 1,
+            referee(folder, folder / "result" / "model.cif")["placed"],
+            f"{cost.wall:.0f}", f"{cost.cpu:.0f}", f"{cost.memory:.1f}",
+        )  # fmt: skip
+
+
+if __name__ == "__main__":
+    main()
