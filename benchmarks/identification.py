@@ -112,7 +112,7 @@ def measure_database(data: Path, clear: list[str], cases: list[str]) -> None:
         row(
             case, f"{len(found)} of {len(true)}", f"{right} of {long}", max(best, default="-"),
             len(accepted(hits) - true), len(accepted(false)),
-            min((hit.e_value for hit in false), default="over 1"), f"{seconds:.1f}",
+            min((hit.e_value for hit in false), default="no hit"), f"{seconds:.1f}",
         )  # fmt: skip
 
 

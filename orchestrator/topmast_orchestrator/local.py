@@ -1,8 +1,10 @@
 """Drives a job to its end in this process."""
 
+import threading
 import time
-from collections.abc import Callable, Mapping
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from topmast_core.record import Record
@@ -61,6 +63,22 @@ def _resume_or_perform(
     return result, outcome
 
 
+@contextmanager
+def _until_left(observe: Observer) -> Iterator[Observer]:
+    """Once a job has failed or been interrupted, its tasks stop when they next report progress."""
+    left = threading.Event()
+
+    def observe_or_stop(event: Event) -> None:
+        if left.is_set() and event.kind == "progress":
+            raise CancelledError
+        observe(event)
+
+    try:
+        yield observe_or_stop
+    finally:
+        left.set()
+
+
 def run_here(
     kind: str,
     files: Mapping[str, SourceFile],
@@ -75,7 +93,7 @@ def run_here(
     records: dict[str, Record] = dict(files)
     finished: dict[str, Outcome] = {}
     running: dict[Future[tuple[Record, Outcome]], str] = {}
-    with ThreadPoolExecutor(thread_count()) as pool:
+    with ThreadPoolExecutor(thread_count()) as pool, _until_left(observe) as observe:
         while not (step := advance(PROTOCOLS[kind], job, finished)).result:
             waiting = [task for task in step.ready if task.name not in running.values()]
             for task in waiting[: thread_count() - len(running)]:

@@ -15,6 +15,7 @@ from topmast_core.survey import Survey
 from topmast_detector.solvent import block_energy, block_shape, occupied_blocks, solvent_level
 
 MASK_SOFTNESS = 3.0  # Å; so soft a mask adds no correlation of its own
+LEAST_COARSE_FSC = 0.5  # true halves agree almost perfectly out to 10 Å
 FEWEST_SHELLS = 4  # that a B factor is fitted to
 CUTOFF_WIDTH = 0.02  # 1/Å, over which the map fades out past its resolution
 
@@ -48,7 +49,7 @@ def compare_halves(
     shells, mask = Shells(density), _loose_mask(density)
     whole, *parts = (shells.transform(each.values * mask) for each in (density, first, second))
     fsc = shells.correlation(*parts)
-    if not resolution and fsc.crossing(GOLD_STANDARD) >= BROADEST:
+    if fsc.correlations[fsc.frequencies <= 1 / BROADEST].mean() < LEAST_COARSE_FSC:
         raise InputError(
             f"{names} do not agree even at {BROADEST:g} Å; are they halves of one map?"
         )

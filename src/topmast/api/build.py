@@ -48,8 +48,6 @@ def build(
     """
     if len(half_maps) > 2:
         raise InputError(f"A map has two halves, but --half-map is given {len(half_maps)} times.")
-    if database and method == "mainmast":
-        raise InputError("--database needs the networks, which --method mainmast does not use.")
     if not fasta and emdb_number(Path(map)):
         fasta = map
     optional = {"sequences": fasta, "database": database, "mask": mask, "keep": keep}

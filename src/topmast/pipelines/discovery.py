@@ -9,7 +9,10 @@ from pathlib import Path
 
 RELION_MAP = re.compile(r"(postprocess|run(_ct\d+)?_class\d+)\.mrc")
 CRYOSPARC_MAP = re.compile(r"(?P<job>.*?)(_(?P<iteration>\d{3,}))?_volume_map_sharp\.mrc")
-NEVER = re.compile(r"half|mask|_it\d+", re.IGNORECASE)  # even if a pattern of the user's matches
+# Even if a pattern of the user's matches. The last are what a build writes.
+NEVER = re.compile(
+    r"half|mask|_it\d+|_volume_|^map_(around_model|flipped|sharpened)", re.IGNORECASE
+)
 # They hold no maps, and can hold a million other files.
 SKIPPED_FOLDERS = {
     *("Trash", "Movies", "MotionCorr", "CtfFind", "AutoPick", "Extract", "Polish", "External"),
@@ -28,13 +31,9 @@ def final_maps(root: Path, patterns: Sequence[str], skipped: Path) -> Iterator[P
         )
         names = [name for name in names if name[0] != "."]
         found = {name for name in names if RELION_MAP.fullmatch(name)} | _last_iterations(names)
-        found |= {n for n in names for p in patterns if fnmatch(n, p) and _may_be_final(n)}
+        found |= {n for n in names for p in patterns if fnmatch(n, p) and not NEVER.search(n)}
         if found and _job_has_finished(folder, names):
             yield from (folder / name for name in sorted(found))
-
-
-def _may_be_final(name: str) -> bool:
-    return not NEVER.search(name) and "_volume_" not in name
 
 
 def _last_iterations(names: list[str]) -> set[str]:

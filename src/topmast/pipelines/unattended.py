@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from topmast_api.client import ServiceError
+
 from topmast.api.build import build
 from topmast.pipelines.neighbours import stated_resolution
 from topmast.running import check_weights
@@ -32,7 +34,10 @@ def try_building(
     try:
         return build(map, fasta, folder, resolution=stated_resolution(map), **options)
     except TopmastError as error:
-        return Failure(str(error), isinstance(error, InputError | NothingBuiltError))
+        # A server's refusal of a request, for its full queue say, need not be about the files.
+        turned_away = options["server"] and isinstance(error.__cause__, ServiceError)
+        lasting = isinstance(error, InputError | NothingBuiltError) and not turned_away
+        return Failure(str(error), lasting)
     except Exception as error:
         traceback.print_exc()
         return Failure(f"Topmast failed with {type(error).__name__}: {error}", lasting=False)

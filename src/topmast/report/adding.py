@@ -20,14 +20,17 @@ def with_report(output: OutputFiles, map: SourceFile | None, command: str) -> Ou
     """Without the user's `map`, the model is shown alone."""
     files: Mapping[str, OutputFile] = {file.name: file for file in output.files}
     result = BuildResult.model_validate_json(files[RESULT_FILE].text)
-    structure = gemmi.read_structure_string(files[MODEL_FILE].text, format=gemmi.CoorFormat.Mmcif)
+    document = gemmi.cif.read_string(files[MODEL_FILE].text)
+    structure = gemmi.make_structure_from_block(document[0])
+    # Mol* draws no cartoon through residues whose type is left blank, but can work types out.
+    document[0].find_mmcif_category("_chem_comp").erase()
     atoms = np.array([site.atom.pos.tolist() for site in structure[0].all()])
     view = find_view(result, files, map, atoms)
     texts = {
         PDB_FILE: as_pdb(structure, atoms),
         CHIMERAX_FILE: chimerax_script(result, view),
         COOT_FILE: coot_script(atoms, view),
-        REPORT_FILE: render_page(result, files, view, command),
+        REPORT_FILE: render_page(result, files, document.as_string(), view, command),
     }
     added = [OutputFile.of_text(name, text) for name, text in texts.items() if text]
     added += [map_file(VIEW_MAP_FILE, view.density)] if view else []

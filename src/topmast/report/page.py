@@ -7,13 +7,15 @@ from pathlib import Path
 
 import jinja2
 
+from topmast.commands.refine import FIGURES
 from topmast.report import plots
 from topmast.report.stretches import Trust, places_to_check, stretches
 from topmast.report.view import PREVIEW_CONTOUR, View
 from topmast.summary import headline, warnings
 from topmast_core.half_map_result import HALF_MAPS_FILE, HalfMapResult
 from topmast_core.hits import HITS_FILE, Hits
-from topmast_core.result import MODEL_FILE, BuildResult
+from topmast_core.quality import Quality
+from topmast_core.result import BuildResult
 from topmast_core.source_file import OutputFile
 
 HERE = Path(__file__).parent
@@ -22,13 +24,17 @@ MOST_HITS = 200
 
 
 def render_page(
-    result: BuildResult, files: Mapping[str, OutputFile], view: View | None, command: str
+    result: BuildResult,
+    files: Mapping[str, OutputFile],
+    mmcif: str,
+    view: View | None,
+    command: str,
 ) -> str:
     halves, hits = files.get(HALF_MAPS_FILE), files.get(HITS_FILE)
     packed = {  # gzipped, for the page's script to unpack
         "molstar-js": (HERE / "molstar" / "molstar.js.gz").read_bytes(),
         "molstar-css": (HERE / "molstar" / "molstar.css.gz").read_bytes(),
-        "model": _gzipped(files[MODEL_FILE].content.tobytes()),
+        "model": _gzipped(mmcif.encode()),
     } | ({"density": _gzipped(view.preview())} if view else {})
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(HERE / "templates"),
@@ -44,6 +50,7 @@ def render_page(
         places=places_to_check(result),
         halves=HalfMapResult.model_validate_json(halves.text) if halves else None,
         hits=Hits.model_validate_json(hits.text) if hits else None,
+        figures=_figures(result.quality),
         command=command,
         packed={name: base64.b64encode(data).decode() for name, data in packed.items()},
         molstar_licence=(HERE / "molstar" / "LICENSE").read_text(),
@@ -54,6 +61,15 @@ def render_page(
         MOST_PLACES=MOST_PLACES,
         MOST_HITS=MOST_HITS,
     )
+
+
+def _figures(quality: Quality) -> dict[str, str]:
+    values = {"correlation": quality.correlation} | quality.geometry
+    return {
+        title: format(values[field], style)
+        for field, (title, style) in FIGURES.items()
+        if values.get(field) is not None
+    }
 
 
 def _gzipped(data: bytes) -> bytes:

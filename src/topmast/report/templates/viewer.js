@@ -58,7 +58,7 @@ async function showDensity(viewer, controls) {
   const url = URL.createObjectURL(await (await unpack("density")).blob());
   const level = () => ({ kind: "absolute", absoluteValue: +controls.contour.value });
   await viewer.loadVolumeFromUrl({ url, format: "ccp4", isBinary: true }, [
-    { type: "absolute", value: level().absoluteValue, color: 0x8fa3b8, alpha: 0.22 },
+    { type: "absolute", value: level().absoluteValue, color: 0x8fa3b8, alpha: 0.18 },
   ]);
   const { Representation3D } = molstar.lib.plugin.PluginStateObject.Volume;
   const [{ transform: { ref } }] = plugin.state.data.selectQ((query) => query.ofType(Representation3D));
@@ -78,7 +78,7 @@ function showPlace(plugin, structure, element, controls) {
   });
   if (reach || last - first < MOST_DETAILED) plugin.managers.structure.focus.setFromLoci(loci);
   else plugin.managers.structure.focus.clear();
-  plugin.managers.camera.focusLoci(loci);
+  plugin.managers.camera.focusLoci(loci, { durationMs: 0, minRadius: 9 });
   controls.shown.value = `Chain ${chain}, ${first}${last > first ? `–${last}` : ""}`;
   document.getElementById("viewer").scrollIntoView({ block: "nearest" });
 }
@@ -94,11 +94,19 @@ async function startViewer() {
   });
   const { plugin } = viewer;
   if (!plugin.canvas3d) throw new Error("this browser has no WebGL");
+  // Remote desktops have no graphics card, and these two take most of a frame's time there.
+  plugin.canvas3d.setProps({
+    multiSample: { mode: "off" }, postprocessing: { occlusion: { name: "off", params: {} } },
+  });
   const structure = await showModel(plugin, controls);
   if (controls.density) await showDensity(viewer, controls);
+  const { Structure, StructureElement } = molstar.lib.structure;
+  const principalAxes = StructureElement.Loci.getPrincipalAxes(Structure.toStructureElementLoci(structure));
   controls.whole.onclick = () => {
     plugin.managers.structure.focus.clear();
-    plugin.managers.camera.focusSphere(structure.boundary.sphere, { extraRadius: 0 });
+    plugin.managers.camera.focusSphere(structure.boundary.sphere, {
+      principalAxes, extraRadius: 0, durationMs: 0,
+    });
     controls.shown.value = "";
   };
   document.querySelector("article").addEventListener("click", ({ target }) => {

@@ -1,0 +1,89 @@
+"""EMDB and the AlphaFold database, as a local web server that is laid out like them."""
+
+import json
+import shutil
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from support import EXAMPLE
+from workflow.common import build, example_letters
+
+from topmast import archives
+from topmast_core.errors import InputError, TopmastError
+
+HEADER = """<?xml version="1.0" encoding="UTF-8"?>
+<emd emdb_id="EMD-0123"><sample><macromolecule_list>{}
+<rna macromolecule_id="2"><name>guide</name><sequence><string>GUUC</string></sequence></rna>
+</macromolecule_list></sample></emd>"""
+PROTEIN = """<protein_or_peptide macromolecule_id="1"><name>Simulated &amp; small</name>
+<sequence><string>{}</string></sequence></protein_or_peptide>"""
+
+
+class Handler(SimpleHTTPRequestHandler):
+    def copyfile(self, source, target):
+        target.write(source.read(2000 if "9999" in self.path else -1))  # a dropped connection
+
+
+@pytest.fixture
+def site(tmp_path, monkeypatch):
+    """Puts a file on the server, and gives its address."""
+    handler = partial(Handler, directory=tmp_path / "site")
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        address = f"http://127.0.0.1:{server.server_port}"
+        monkeypatch.setenv("TOPMAST_EMDB_URL", address)
+        monkeypatch.setenv("TOPMAST_ALPHAFOLD_URL", f"{address}/")
+        monkeypatch.setenv("TOPMAST_DOWNLOADS", str(tmp_path / "downloads"))
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+
+        def put(name, content):
+            (path := tmp_path / "site" / name).parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+            return f"{address}/{name}"
+
+        yield put
+        server.shutdown()
+
+
+def test_a_build_from_an_emdb_id_and_an_accession(site, example, tmp_path):
+    letters = example_letters()
+    site("EMD-0123/map/emd_0123.map.gz", example[0].read_bytes())
+    written = f"(UNK)(MSE){letters[:50]}\n {letters[50:]}"
+    site("EMD-0123/header/emd-0123-v30.xml", HEADER.format(PROTEIN.format(written)))
+    model = site("files/AF-P12345-F1-model_v6.cif", (EXAMPLE / "reference.cif").read_bytes())
+    entries = {"P12345-2": f"{model}.isoform", "P12345": model}
+    answer = [{"uniprotAccession": name, "cifUrl": url} for name, url in entries.items()]
+    site("api/prediction/P12345", json.dumps(answer))
+
+    result = build("emd-0123", None, tmp_path / "out", predicted=["P12345"])
+    protein = result.proteins[0]
+    assert (protein.name, protein.sequence) == ("Simulated & small", f"XM{letters}")
+    assert "fitter.match_fragments" in result.seconds
+    assert "map_around_model.mrc" in result.files
+    shutil.rmtree(tmp_path / "site")
+    assert archives.emdb_map("0123").read_bytes() == example[0].read_bytes()
+
+
+def test_an_entry_with_no_sequence(site):
+    site("EMD-0123/header/emd-0123-v30.xml", HEADER.format(PROTEIN.format("")))
+    assert archives.emdb_sequences("0123") is None
+
+
+def test_failures_name_their_cause_and_leave_nothing_in_the_cache(site, example, tmp_path):
+    with pytest.raises(InputError, match="EMDB has no EMD-4321"):
+        build("EMD-4321", None, tmp_path / "out")
+    with pytest.raises(InputError, match="no model of Q99998"):
+        build(*example, tmp_path / "out", predicted=["Q99998"])
+    site("EMD-9999/map/emd_9999.map.gz", example[0].read_bytes())
+    with pytest.raises(TopmastError, match="cut short"):
+        archives.emdb_map("9999")
+    site("EMD-1111/header/emd-1111-v30.xml", "<html>Please log in</html>")
+    with pytest.raises(TopmastError, match="not understood"):
+        archives.emdb_sequences("1111")
+    answer = [{"uniprotAccession": "P12345", "cifUrl": (EXAMPLE / "reference.cif").as_uri()}]
+    site("api/prediction/P12345", json.dumps(answer))
+    with pytest.raises(TopmastError, match="not a web address"):
+        archives.alphafold_model("P12345")
+    assert not [path for path in (tmp_path / "downloads").rglob("*") if path.is_file()]

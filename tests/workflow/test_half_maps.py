@@ -1,0 +1,87 @@
+"""Half maps and masks, on simulated data."""
+
+import json
+
+import numpy as np
+import pytest
+from support import EXAMPLE
+from topmast_detector.cross_validation import cross_validate
+from topmast_detector.half_maps import compare_halves, sharpen
+from topmast_detector.solvent import load_map
+from workflow.common import (
+    HALF_MAP_B,
+    build,
+    cas,
+    covered,
+    example_map,
+    write_simulated_halves,
+)
+
+from topmast_core.errors import InputError
+from topmast_core.imported_model import import_model
+from topmast_core.map_io import write_map
+from topmast_core.model_density import model_density
+from topmast_core.source_file import SourceFile
+
+
+@pytest.fixture(scope="module")
+def halves(tmp_path_factory):
+    return write_simulated_halves(tmp_path_factory.mktemp("halves"))
+
+
+def compared(paths):
+    first, second = map(SourceFile.at, paths)
+    density = load_map(first, [], [second])
+    return density, compare_halves(density, first, [first, second])
+
+
+def test_a_build_from_half_maps(halves, example, tmp_path):
+    result = build(halves[0], example[1], tmp_path, half_maps=halves[1:], refiner="built-in")
+    found = json.loads((tmp_path / "half_maps.json").read_text())
+    assert result.survey.resolution == round(found["resolution"], 1)
+    assert abs(result.quality.fsc_resolution - found["resolution"]) < 0.5
+    assert not found["cross_validation"]["overfits"]
+    assert covered(tmp_path / "model.cif") > 0.85
+    assert "map_sharpened.mrc" in result.files
+    assert "free half" in (tmp_path / "report.html").read_text()
+
+
+def test_sharpening_undoes_the_blur_once(halves):
+    density, found = compared(halves)
+    assert -1.5 * HALF_MAP_B < found.sharpening < -0.6 * HALF_MAP_B
+    files = [SourceFile.at(path) for path in halves]
+    assert compare_halves(sharpen(density, found), files[0], files).sharpening > -15
+
+
+def test_more_noise_is_worse_resolution(halves, tmp_path):
+    noisier = compared(write_simulated_halves(tmp_path, noise=2))[1]
+    assert noisier.resolution > compared(halves)[1].resolution + 0.4
+
+
+def test_a_model_that_follows_one_halfs_noise_is_caught(halves):
+    model = import_model(SourceFile.at(EXAMPLE / "reference.cif")).model
+    shakes = np.random.default_rng(0).normal(0, 0.7, model.atoms.shape)
+    shaken, found = model.replace(atoms=model.atoms + shakes), compared(halves)[1]
+    pair = {"first": model_density(shaken, found.first), "second": found.second}
+    for each, overfits in [(found, False), (found.replace(**pair), True)]:
+        result = json.loads(cross_validate(each, shaken).files[0].text)
+        assert result["cross_validation"]["overfits"] == overfits
+
+
+def test_halves_that_are_not_are_refused(halves, example, tmp_path):
+    with pytest.raises(InputError, match="the same map"):
+        build(*example, tmp_path, half_maps=[halves[0], halves[0]])
+    noise = np.random.default_rng(0).normal(size=example_map().values.shape)
+    write_map(example_map().replace(values=noise), tmp_path / "noise.mrc")
+    with pytest.raises(InputError, match="do not agree"):
+        build(*example, tmp_path, half_maps=[halves[0], tmp_path / "noise.mrc"])
+
+
+def test_nothing_is_built_outside_a_mask(example, tmp_path):
+    density, middle = example_map(), np.median(cas(EXAMPLE / "reference.cif")[:, 0])
+    inside = density.to_points(np.indices(density.values.shape).transpose(1, 2, 3, 0))[..., 0]
+    write_map(density.replace(values=inside < middle), tmp_path / "mask.mrc")
+    build(*example, tmp_path / "out", mask=tmp_path / "mask.mrc")
+    assert cas(tmp_path / "out" / "model.cif")[:, 0].max() < middle + 3
+    with pytest.raises(InputError, match="is not a mask"):
+        build(*example, tmp_path / "again", mask=example[0])

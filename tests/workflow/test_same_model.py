@@ -1,0 +1,32 @@
+"""How a map is stored does not change the model."""
+
+import mrcfile
+import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from workflow.common import build, cas, example_map
+
+from topmast_core.map_io import write_map
+
+
+@settings(max_examples=4)
+@given(shift=st.tuples(*[st.integers(-30_000, 30_000).map(lambda n: n / 100)] * 3))
+def test_the_model_moves_with_the_origin(built, example, tmp_path_factory, shift):
+    folder, density = tmp_path_factory.mktemp("moved"), example_map()
+    write_map(density.replace(origin=density.origin + shift), folder / "map.mrc")
+    build(folder / "map.mrc", example[1], folder / "out")
+    moved, original = cas(folder / "out" / "model.cif"), cas(built / "model.cif")
+    assert moved.shape == original.shape
+    assert np.abs(moved - shift - original).max() < 0.05
+
+
+def test_scale_offset_byte_order_and_axis_order(built, example, tmp_path):
+    density = example_map()
+    with mrcfile.new(tmp_path / "map.ccp4") as mrc:
+        mrc.set_data((density.values * 1024 + 512).astype(">f4"))  # z is stored fastest
+        header = mrc.header
+        header.mapc, header.maps = 3, 1
+        header.mx, header.my, header.mz = density.values.shape
+        mrc.voxel_size, header.origin = tuple(density.voxel_size), tuple(density.origin)
+    build(tmp_path / "map.ccp4", example[1], tmp_path / "out")
+    assert np.abs(cas(tmp_path / "out" / "model.cif") - cas(built / "model.cif")).max() < 0.05
