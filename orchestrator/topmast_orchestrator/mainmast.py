@@ -16,7 +16,7 @@ DELIVERED = 10  # models
 class Sweep:
     """Each combination of the first three makes a set of dense points, and is one task."""
 
-    sharpenings: tuple[float, ...]  # from 0, none, to 1, a level spectrum
+    b_factors: tuple[float, ...]  # Å², by which the map is blurred once its spectrum is level
     thresholds: tuple[float, ...]  # shares of the contour
     sigmas: tuple[float, ...]  # Å, of the mean shift's kernel
     trees: int  # for each set of points; a tree gives four traces
@@ -25,12 +25,12 @@ class Sweep:
 
 
 SWEEPS = {
-    Effort.FAST: Sweep((0.7, 1.0), (0.35, 0.5, 0.7), (0.8,), trees=4, rounds=300, refined=2),
+    Effort.FAST: Sweep((0, 35, 90), (0.3, 0.45, 0.65), (0.8,), trees=6, rounds=300, refined=2),
     Effort.STANDARD: Sweep(
-        (0.6, 0.8, 1.0), (0.3, 0.45, 0.65), (0.75, 0.95), trees=12, rounds=300, refined=12
+        (0, 25, 55, 90), (0.3, 0.45, 0.65), (0.75, 0.95), trees=9, rounds=300, refined=12
     ),
     Effort.EXHAUSTIVE: Sweep(
-        (0.4, 0.6, 0.8, 1.0), (0.25, 0.35, 0.5, 0.7, 1.0), (0.7, 0.85, 1.0),
+        (0, 25, 55, 90), (0.25, 0.35, 0.5, 0.7, 1.0), (0.7, 0.85, 1.0),
         trees=21, rounds=5000, refined=500,
     ),
 }  # fmt: skip
@@ -99,11 +99,11 @@ def _trace(plan: Plan, scaled: str, protein: str, sweep: Sweep) -> list[str]:
     return [
         plan.run(
             f"sweep/{part + 1}", "tracer.trace", scaled, protein,
-            sharpening=sharpening, threshold=threshold, sigma=sigma,
+            b_factor=b_factor, threshold=threshold, sigma=sigma,
             trees=sweep.trees, rounds=sweep.rounds, seed=[plan.job.settings.seed, part],
         )
-        for part, (sharpening, threshold, sigma) in enumerate(
-            product(sweep.sharpenings, sweep.thresholds, sweep.sigmas)
+        for part, (b_factor, threshold, sigma) in enumerate(
+            product(sweep.b_factors, sweep.thresholds, sweep.sigmas)
         )
     ]  # fmt: skip
 

@@ -10,6 +10,7 @@ from topmast_core.record import Record, Shape
 
 SHIFT_STEPS = 4  # few: enough to reach a ridge, but not to slide along it to a peak
 MERGE_RADIUS = 0.9  # Å
+NOISE_FLOOR = 3.0  # times the median size of a voxel, which is two deviations of the solvent
 
 
 class DensePoints(Record):
@@ -18,7 +19,11 @@ class DensePoints(Record):
 
 
 def find_dense_points(density: DensityMap, threshold: float, sigma: float) -> DensePoints:
-    """Mean shift of the voxels over `threshold`, with a Gaussian kernel of `sigma` Å."""
+    """Mean shift of the voxels over `threshold`, with a Gaussian kernel of `sigma` Å.
+
+    The contour is 1 in the map. The threshold is raised by the solvent's noise, if there is any.
+    """
+    threshold = np.hypot(threshold, min(NOISE_FLOOR * np.median(np.abs(density.values)), 1))
     weights = np.maximum(density.values - np.float32(threshold), 0)
     starts = np.argwhere(weights)
     ends, heights = mean_shift(

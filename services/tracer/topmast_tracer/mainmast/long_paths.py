@@ -111,10 +111,31 @@ def regraft(graph: Graph, tree: Tree, cut: int, point: int, edge: int) -> float:
 @numba.njit(cache=True, nogil=True)
 def turn_over(graph: Graph, tree: Tree, root: int) -> tuple[int, float]:
     """Hang the tree from the point that is farthest from its root. Returns it, and the gain."""
-    end = root
-    while tree.heir[end] != NONE:
-        end = tree.heir[end]
-    return end, regraft(graph, tree, root, end, np.int64(NONE))
+    return _hang_from_below(graph, tree, root, root)
+
+
+@numba.njit(cache=True, nogil=True)
+def turn_aside(graph: Graph, tree: Tree, root: int) -> tuple[int, float]:
+    """Hang the tree from the tip of the longest branch off its main path, as `turn_over` does."""
+    fork = point = root
+    while point != NONE:
+        if tree.runner_up[point] > tree.runner_up[fork]:
+            fork = point
+        point = tree.heir[point]
+    tip = fork
+    for edge in graph.edges_at[graph.first[fork] : graph.first[fork + 1]]:
+        child = graph.ends[edge, 0] + graph.ends[edge, 1] - fork
+        way = tree.height[child] + tree.rise[child]
+        if tree.edge[child] == edge and way == tree.runner_up[fork]:
+            tip = child
+    return _hang_from_below(graph, tree, root, tip)
+
+
+@numba.njit(cache=True, nogil=True)
+def _hang_from_below(graph: Graph, tree: Tree, root: int, point: int) -> tuple[int, float]:
+    while tree.heir[point] != NONE:
+        point = tree.heir[point]
+    return point, regraft(graph, tree, root, point, np.int64(NONE))
 
 
 @numba.njit(cache=True, nogil=True)

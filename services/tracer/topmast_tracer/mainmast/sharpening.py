@@ -12,8 +12,8 @@ GREATEST_GAIN = 12.0
 SMOOTHING = 2.0  # shells
 
 
-def sharpen(density: DensityMap, strength: float) -> DensityMap:
-    """The map with its fall-off undone, not at all (0) to wholly (1).
+def sharpen(density: DensityMap, b_factor: float) -> DensityMap:
+    """The map with a level spectrum, however it was sharpened, then blurred by `b_factor` Å².
 
     The level 1 encloses the same volume as before.
     """
@@ -24,7 +24,7 @@ def sharpen(density: DensityMap, strength: float) -> DensityMap:
     )
     logs = np.interp(np.maximum(frequencies, 1 / COARSEST), frequencies, np.log(powers + 1e-30) / 2)
     fall = logs[0] - ndimage.gaussian_filter1d(logs, SMOOTHING, mode="nearest")
-    gains = np.minimum(np.exp(fall), GREATEST_GAIN) ** strength
+    gains = np.minimum(np.exp(fall), GREATEST_GAIN) * np.exp(-b_factor * frequencies**2 / 4)
     gains /= 1 + (frequencies * FINEST) ** FADE_POWER
     values = shells.invert(coefficients * shells.spread(gains))
     return density.replace(values=values / np.quantile(values, (density.values <= 1).mean()))

@@ -14,10 +14,12 @@ from topmast_tracer.mainmast.path_profile import SPACING, Profile
 VISIBLE = {"D": 0.6, "E": 0.5, "K": 0.65, "N": 0.8, "Q": 0.7, "R": 0.75}
 AGREEMENT = 0.7  # the correlation to expect between a residue's size and the bulk at its Cα
 WORST_MATCH = -2.5  # scores are log odds
-STEP_SIGMA = 0.35  # Å
+STEP_SIGMA = 0.45  # Å
 STEP_SAMPLES = np.arange(round(2 / SPACING), round(10 / SPACING))  # from one Cα to the next
 REWARD = 0.3  # for each Å of chain in strong density
-SUPPORTED = (0.3, 0.9)  # of the contour: a step's weakest density, for no reward and for all of it
+# Of the contour: as a step's weakest density falls between these, its reward turns into a loss.
+# Otherwise a long sequence would gain by wandering through noise.
+SUPPORTED = (0.3, 1.0)
 GAP_OPENING, GAP_RESIDUE = 6.0, 0.2
 GAP_SAMPLES = round(3 / SPACING)  # at least, across a gap
 
@@ -66,7 +68,7 @@ def _step_scores(profile: Profile, step: float) -> np.ndarray:
     before = np.maximum(here - np.arange(STEP_SAMPLES[-1] + 1)[:, None], 0)
     weakest = np.minimum.accumulate(profile.density[before])[STEP_SAMPLES]
     chords = np.linalg.norm(profile.positions - profile.positions[before[STEP_SAMPLES]], axis=-1)
-    scores = REWARD * np.minimum(chords, step + STEP_SIGMA) * np.interp(weakest, SUPPORTED, (0, 1))
+    scores = REWARD * np.minimum(chords, step + STEP_SIGMA) * np.interp(weakest, SUPPORTED, (-1, 1))
     return (scores - 0.5 * ((chords - step) / STEP_SIGMA) ** 2).astype(np.float32)
 
 

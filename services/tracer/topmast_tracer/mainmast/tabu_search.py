@@ -11,12 +11,14 @@ from topmast_tracer.mainmast.long_paths import (
     regraft,
     swap_gain,
     tree_score,
+    turn_aside,
     turn_over,
 )
 from topmast_tracer.mainmast.spanning_tree import Graph, minimum_tree
 
 MOVES = 30  # that are tried in each round
 TABU_ROUNDS = 3  # for which an edge that was swapped stays as it is
+ASIDE_EVERY = 20  # rounds
 LONG_BRANCH = 50.0  # Å; longer ones are no likelier to be cut at
 FORK_REACH = 6  # edges each way from a fork
 CUT_BIAS = 4.0  # an edge's odds of being tried for removal are exp(CUT_BIAS × its cost)
@@ -33,7 +35,7 @@ def search_tree(graph: Graph, price: float, rounds: int, rng: np.random.Generato
     tree, root = hang(graph, chosen)
     edges = _search(
         graph, tree, root, tree_score(tree), np.flatnonzero(~chosen),
-        np.exp(CUT_BIAS * graph.costs), price, rng.random((rounds, MOVES, 3)), TABU_ROUNDS,
+        np.exp(CUT_BIAS * graph.costs), price, rng.random((rounds, MOVES, 3)), TABU_ROUNDS, ASIDE_EVERY,
     )  # fmt: skip
     return np.isin(np.arange(len(chosen)), edges)
 
@@ -49,6 +51,7 @@ def _search(
     price: float,
     lots: np.ndarray,
     tabu_rounds: int,
+    aside_every: int,
 ) -> np.ndarray:
     """The best tree's `edge` array. `lots` is (rounds, moves, 3), uniform from 0 to 1."""
     count = len(tree.parent)
@@ -81,6 +84,10 @@ def _search(
         score += gain
         if np.sqrt(score) - price * cost > best:
             best, best_edges = np.sqrt(score) - price * cost, tree.edge.copy()
+        # A short cut can leave both ends at one break, and the chain's true ends as side branches.
+        if (now + 1) % aside_every == 0:
+            root, gain = turn_aside(graph, tree, root)
+            score += gain
     return best_edges
 
 

@@ -37,7 +37,7 @@ def trace(
     density: DensityMap,
     protein: Protein,
     *,
-    sharpening: float,
+    b_factor: float,
     threshold: float,
     sigma: float,
     trees: int,
@@ -45,7 +45,7 @@ def trace(
     seed: list[int],
 ) -> Traces:
     """`threshold` is a share of the contour, which is 1 in the map; `sigma` is in Å."""
-    density = sharpen(density, sharpening)
+    density = sharpen(density, b_factor)
     points = find_dense_points(density, threshold, sigma)
     if len(points.positions) < FEWEST_RESIDUES:
         return Traces(traces=(), tree=None)
