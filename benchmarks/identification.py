@@ -98,7 +98,8 @@ def measure_database(data: Path, clear: list[str], cases: list[str]) -> None:
     row(*titles)
     row(*["---"] * len(titles))
     for case in cases:
-        traces, true = trace_blind(data / "maps" / case), set(truth[case].values())
+        traces = trace_blind(data / "maps" / case)
+        true = {hidden[letters] for letters in truth[case]}  # two cases may share a protein
         started = time.process_time()
         hits = search_database(as_database(others | hidden), no_sequences(), *traces).hits.hits
         seconds = time.process_time() - started

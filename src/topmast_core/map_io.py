@@ -132,7 +132,7 @@ def _header(start: bytes) -> Any:
         raise EOFError
     # Real files lack their stamps or have the wrong ones, so the box's sides tell the byte order.
     order = min("<>", key=lambda order: np.frombuffer(start, f"{order}u4", 3).max())
-    return np.frombuffer(start, HEADER_DTYPE.newbyteorder(order)).reshape(()).view(np.recarray)  # type: ignore[call-overload]
+    return np.frombuffer(start, HEADER_DTYPE.newbyteorder(order)).reshape(()).view(np.recarray)
 
 
 def _axes(header: Any) -> np.ndarray:

@@ -39,7 +39,9 @@ def test_the_true_protein_is_found_and_built_but_not_its_isoform(search, tmp_pat
 
 
 def test_nothing_is_accepted_if_it_is_not_there(search, tmp_path):
-    names, hits = search({})
+    true = example_letters()
+    # Each has six residues of the true protein, which are no evidence however often they recur.
+    names, hits = search({f"repeat {n}": f"{true[n : n + 6]}GSEDPKG" * 30 for n in range(0, 90, 3)})
     assert not names and not any(hit["accepted"] for hit in hits)
     assert "the letters are guesses" in (tmp_path / "out" / "report.html").read_text()
 

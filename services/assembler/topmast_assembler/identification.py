@@ -92,8 +92,8 @@ def _choose(matches: list[list[Match]], lengths: list[int], given: int) -> dict[
         best = max(useful, key=lambda protein: (protein < given, sum(gains(protein)), -protein))
         taken = credible.pop(best)
         for match in taken:
-            bits = explained[match.trace]
-            bits[match.rows] = np.maximum(bits[match.rows], match.bits / len(match.rows))
+            bits = explained[match.trace][match.rows]
+            np.maximum(bits, match.bits / len(bits), out=bits)
         if best >= given:
             found[best] = min(taken, key=lambda match: match.e_value)
     return found

@@ -21,7 +21,7 @@ _AMINO = easel.Alphabet.amino()  # its order is that of LETTERS
 class Match:
     trace: int
     protein: int
-    rows: np.ndarray  # the residues of the trace that are aligned
+    rows: slice  # the residues of the trace that are aligned
     span: tuple[int, int]  # the first and last of the protein's, from 1
     bits: float
     e_value: float
@@ -36,24 +36,29 @@ def search(traces: Sequence[np.ndarray], sequences: Sequence[str]) -> list[list[
 
     def search_with(trace: int) -> list[Match]:
         report_progress(trace / len(traces))
-        return list(_matches(trace, traces[trace], targets))
+        return sorted(_matches(trace, traces[trace], targets), key=lambda match: -match.bits)
 
     return map_in_threads(search_with, range(len(traces)))
 
 
 def _matches(
-    trace: int, log_odds: np.ndarray, targets: easel.DigitalSequenceBlock
+    trace: int, log_odds: np.ndarray, targets: "easel.DigitalSequenceBlock[easel.AA]"
 ) -> Iterator[Match]:
     probabilities = np.exp(log_odds) * FREQUENCIES
     probabilities /= probabilities.sum(axis=1, keepdims=True)
     information = (probabilities * np.log2(probabilities / FREQUENCIES)).sum(axis=1)
     pipeline = plan7.Pipeline(_AMINO, E=REPORTED_E_VALUE)
     for hit in pipeline.search_hmm(_profile(probabilities), targets).reported:
-        parts = [domain.alignment for domain in list(hit.domains.reported) or [hit.best_domain]]
-        rows = np.unique(np.concatenate([np.arange(p.hmm_from - 1, p.hmm_to) for p in parts]))
-        span = min(p.target_from for p in parts), max(p.target_to for p in parts)
-        agreement = float(hit.score / information[rows].sum())
-        yield Match(trace, int(hit.name), rows, span, hit.score, hit.evalue, agreement)
+        # A hit's own score sums its domains, and would count a trace once for each repeat it fits.
+        best = hit.best_domain
+        aligned = best.alignment
+        rows, span = (
+            slice(aligned.hmm_from - 1, aligned.hmm_to),
+            (aligned.target_from, aligned.target_to),
+        )
+        agreement = float(best.score / information[rows].sum())
+        if best.i_evalue <= REPORTED_E_VALUE:
+            yield Match(trace, int(hit.name), rows, span, best.score, best.i_evalue, agreement)
 
 
 def _profile(probabilities: np.ndarray) -> plan7.HMM:
@@ -65,7 +70,7 @@ def _profile(probabilities: np.ndarray) -> plan7.HMM:
     )
     alignment = easel.TextMSA(name="trace", sequences=rows).digitize(_AMINO)
     profile = builder.build_msa(alignment, plan7.Background(_AMINO))[0]
-    np.asarray(profile.match_emissions)[1:] = probabilities
+    np.asarray(profile.match_emissions)[1:] = probabilities  # type: ignore[attr-defined]
     profile.set_composition()
     return profile
 

@@ -35,7 +35,7 @@ def _compare(halves: HalfMaps, model: Model) -> CrossValidation:
     overfits = gap > WIDEST_GAP
     give_notice(
         f"{'REFINEMENT OVERFITS' if overfits else 'Refinement does not overfit'}: a model refined "
-        f"in one half map has a mean FSC with it that is {gap:+.3f} from that with the other."
+        f"in one half map has a mean FSC gap of {gap:.3f} between the two."
     )
     return CrossValidation(
         work=_curve(work), free=_curve(free), gap=round(gap, 3), overfits=overfits

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable
-from functools import cache, partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Protocol
 
@@ -75,11 +75,15 @@ def weights_folder() -> Path:
     return Path(os.environ.get("TOPMAST_WEIGHTS") or SHIPPED)
 
 
-@cache
 def networks() -> Networks:
     """This process's networks: on the Triton that TOPMAST_TRITON names, or else here."""
-    if address := os.environ.get("TOPMAST_TRITON"):
+    return _networks(weights_folder(), os.environ.get("TOPMAST_TRITON"))
+
+
+@lru_cache(maxsize=1)  # one process may build with one set of weights, and then with another
+def _networks(weights: Path, address: str | None) -> Networks:
+    if address:
         from topmast_detector.triton_client import TritonNetworks
 
-        return TritonNetworks(address, weights_version(weights_folder()))
-    return TorchNetworks(weights_folder())
+        return TritonNetworks(address, weights_version(weights))
+    return TorchNetworks(weights)

@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 from scipy import fft, ndimage
@@ -12,7 +13,6 @@ from topmast_core.density import DensityMap
 from topmast_core.half_map_result import SHARPENED_MAP_FILE
 from topmast_core.map_io import map_file, read_map
 from topmast_core.result import BuildResult
-from topmast_core.settings import Settings
 from topmast_core.source_file import OutputFile, SourceFile
 
 MARGIN = 12.0  # Å of map round the model, in which what is left unbuilt can be seen
@@ -47,9 +47,9 @@ def find_view(
             sharpened.content.tofile(path := Path(folder) / sharpened.name)
             density = read_map(SourceFile.at(path), box=box)
     elif map:
-        voxel_size = result.settings.get("voxel_size")
+        voxel_size = cast(float | None, result.settings.get("voxel_size"))
         flip = bool(result.survey and result.survey.flipped)
-        density = read_map(map, Settings(voxel_size=voxel_size).voxel_size, flip=flip, box=box)
+        density = read_map(map, voxel_size, flip=flip, box=box)
     else:
         return None
     density = _on_whole_voxels(density)
