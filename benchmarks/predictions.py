@@ -1,17 +1,12 @@
 """Measure builds with a prediction, sound or spoilt, and `topmast fit`. Prints Markdown tables.
 
-    python benchmarks/predictions.py [CASE]... [--data DIR] [--only builds|spoilt|fit]
+    python benchmarks/predictions.py [CASE]... [--only builds|spoilt|fit]
 
-DIR holds `maps/` and `tools/referee.py`. Every prediction is first moved by a seeded random rigid
-motion. Everything runs on one thread.
+Every prediction is first moved by a seeded random rigid motion. Everything runs on one thread.
 """
 
 import argparse
 import json
-import resource
-import runpy
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -19,6 +14,7 @@ from pathlib import Path
 
 import gemmi
 import numpy as np
+from harness import DATA, measured, print_header, print_row, referee
 from scipy.spatial.transform import Rotation
 
 import topmast
@@ -83,9 +79,8 @@ def spoilt(own: Path, other: Path) -> Iterator[tuple[str, gemmi.Structure]]:
 
 
 class Bench:
-    def __init__(self, data: Path, scratch: Path) -> None:
-        self.maps, self.scratch = data / "maps", scratch
-        self.measure = runpy.run_path(str(data / "tools" / "referee.py"))["measure"]
+    def __init__(self, scratch: Path) -> None:
+        self.maps, self.scratch = DATA / "maps", scratch
 
     def prediction(self, case: str) -> Path:
         return self.maps / case / "predicted.pdb"
@@ -100,41 +95,29 @@ class Bench:
             predicted=files, overwrite=True, threads=1,
         )  # fmt: skip
         seconds = time.process_time() - started
-        figures = self.measure(folder, out / "model.cif")
+        figures = referee(folder, out / "model.cif")
         return figures["tm"], figures["placed"], seconds
 
     def fit(self, case: str) -> list[str]:
         """CPU seconds of the whole command, then its top rigid pose and its fitted model."""
         folder, out = self.maps / case, self.scratch / "fit"
         moved = write_moved(read(self.prediction(case)), self.scratch / "moved.pdb")
-        command = [sys.executable, "-m", "topmast", "fit", folder / "map.mrc.gz", moved]
-        started = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        subprocess.run(
-            [*command, "-o", out, "--overwrite", "--threads", "1"], check=True, capture_output=True
-        )
-        seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - started
+        command = ["fit", folder / "map.mrc.gz", moved, "-o", out, "--overwrite", "--threads", 1]
+        seconds = measured(*command).cpu
         pose = json.loads((out / "result.json").read_text())["poses"][0]["file"]
-        figures = [self.measure(folder, out / name) for name in (pose, "model.cif")]
+        figures = [referee(folder, out / name) for name in (pose, "model.cif")]
         return [f"{seconds:.1f}", *(f"{each['tm']:.3f} / {each['placed']:.3f}" for each in figures)]
-
-
-def row(*cells: str) -> None:
-    print("|", " | ".join(cells), "|", flush=True)
-
-
-def header(*cells: str) -> None:
-    print()
-    row(*cells)
-    row(*["---"] * len(cells))
 
 
 def measure_builds(bench: Bench, cases: list[str]) -> None:
     bench.build(cases[0], read(bench.prediction(cases[0])))  # warms up
-    header("Case", "Without: tm / placed", "With", "CPU s without", "With", "Ratio")
+    print_header("Case", "Without: tm / placed", "With", "CPU s without", "With", "Ratio")
     for case in cases:
         plain, helped = bench.build(case, None), bench.build(case, read(bench.prediction(case)))
         scores = [f"{tm:.3f} / {placed:.3f}" for tm, placed, _ in (plain, helped)]
-        row(case, *scores, f"{plain[2]:.1f}", f"{helped[2]:.1f}", f"{helped[2] / plain[2]:.2f}")
+        print_row(
+            case, *scores, f"{plain[2]:.1f}", f"{helped[2]:.1f}", f"{helped[2] / plain[2]:.2f}"
+        )
 
 
 def measure_spoilt(bench: Bench, cases: list[str]) -> None:
@@ -142,30 +125,31 @@ def measure_spoilt(bench: Bench, cases: list[str]) -> None:
         other = bench.prediction(CASES[1] if case == CASES[-1] else CASES[-1])
         variants = dict(spoilt(bench.prediction(case), other))
         if not index:
-            header("Change in tm / placed with", *variants)
+            print_header("Change in tm / placed with", *variants)
         plain = bench.build(case, None)
         changes = [np.subtract(bench.build(case, each), plain) for each in variants.values()]
-        row(case, *(f"{tm:+.3f} / {placed:+.3f}" for tm, placed, _ in changes))
+        print_row(case, *(f"{tm:+.3f} / {placed:+.3f}" for tm, placed, _ in changes))
 
 
 def measure_fit(bench: Bench, cases: list[str]) -> None:
     bench.fit(cases[0])  # compiles
-    header("Case", "CPU s", "Top pose: tm / placed", "model.cif", "VESPER: CPU s", "Top pose")
+    print_header("Case", "CPU s", "Top pose: tm / placed", "model.cif", "VESPER: CPU s", "Top pose")
     for case in cases:
         seconds, *scores = VESPER.get(case, ("",))
-        row(case, *bench.fit(case), str(seconds), " / ".join(f"{score:.2f}" for score in scores))
+        print_row(
+            case, *bench.fit(case), str(seconds), " / ".join(f"{score:.2f}" for score in scores)
+        )
 
 
 def main() -> None:
     tables = {"builds": measure_builds, "spoilt": measure_spoilt, "fit": measure_fit}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", default=list(CASES))
-    parser.add_argument("--data", type=Path, default=Path(__file__).parents[2] / "shared")
     parser.add_argument("--only", choices=tables)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         for name in [arguments.only] if arguments.only else tables:
-            tables[name](Bench(arguments.data, Path(scratch)), arguments.cases)
+            tables[name](Bench(Path(scratch)), arguments.cases)
 
 
 if __name__ == "__main__":

@@ -60,7 +60,9 @@ def fit(evidence: np.ndarray, outcome: np.ndarray) -> np.ndarray:
         value = (np.logaddexp(0, logits) - outcome * logits).sum() + penalty @ weights**2 / 2
         return value, (special.expit(logits) - outcome) @ standard + penalty * weights
 
-    weights = optimize.minimize(loss, np.zeros(len(penalty)), jac=True).x
+    # Left free, a weight can turn negative to suit the sample, and reward a fault elsewhere.
+    bounds = [(None, None)] + [(0, None)] * (len(penalty) - 1)
+    weights = optimize.minimize(loss, np.zeros(len(penalty)), jac=True, bounds=bounds).x
     return np.append(weights[0] - (weights[1:] / spread) @ mean, weights[1:] / spread)
 
 

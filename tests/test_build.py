@@ -18,7 +18,7 @@ from topmast_detector.growth import reread
 from topmast_detector.preparation import prepare
 from topmast_detector.reading import read
 from topmast_detector.solvent import load_map
-from topmast_detector.training.simulator import simulate_noise
+from topmast_detector.training.simulator import add_detergent, image, simulate_noise
 from topmast_detector.training.whole_maps import entry_of, simulate_map, write_case
 from topmast_scorer.evaluation import evaluate
 
@@ -120,6 +120,15 @@ def test_nothing_is_built_in_noise(example, tmp_path, seed):
     with pytest.raises(topmast.NothingBuiltError):
         topmast.build(tmp_path / "noise.mrc", example[1] if seed else None, tmp_path / "out")
     assert not list(tmp_path.glob("out/*"))
+
+
+def test_nothing_is_built_in_detergent(example, tmp_path):
+    rng, signal = np.random.default_rng(0), np.zeros((64, 64, 64), np.float32)
+    add_detergent(signal, rng)
+    micelle = DensityMap(values=image(signal, 3.5, rng), origin=np.zeros(3), voxel_size=np.ones(3))
+    write_map(micelle, tmp_path / "micelle.mrc")
+    with pytest.raises(topmast.NothingBuiltError):
+        topmast.build(tmp_path / "micelle.mrc", example[1], tmp_path / "out")
 
 
 def test_a_box_smaller_than_a_tile_is_no_crash(example, truth, tmp_path):

@@ -35,7 +35,7 @@ def annotate(structure: gemmi.Structure, model: Model, chain_names: list[str]) -
         structure.connections.append(bond)
 
     omega = dihedrals(np.concatenate([model.atoms[:-1, [CA, C]], model.atoms[1:, [N, CA]]], axis=1))
-    for row in np.flatnonzero(model.consecutive & (np.abs(omega) < WIDEST_CIS)):
+    for row in np.flatnonzero(model.consecutive & (np.abs(omega) < WIDEST_CIS)).tolist():
         cis = gemmi.CisPep()
         cis.partner_c, cis.partner_n, cis.model_num = address(row, ""), address(row + 1, ""), 1
         cis.reported_angle = round(float(np.degrees(omega[row])), 1)

@@ -48,7 +48,7 @@ class Shells:
         axes = [fft.fftfreq(n, step) for n, step in zip(self.padded, grid.voxel_size, strict=True)]
         x, y, z = (axis.astype(np.float32) ** 2 for axis in axes)
         self.radii = np.sqrt(x[:, None, None] + y[:, None] + z[: len(z) // 2 + 1])  # 1/Å
-        width = max(SHELL, 1 / (self.padded * grid.voxel_size).max())
+        width = max(SHELL, 1 / (grid.voxel_size * self.padded).max())
         self.labels = np.rint(self.radii / width).astype(np.int16).ravel()
         self.frequencies = width * np.arange(max(int(0.5 / grid.voxel_size.max() / width), 1) + 1)
 

@@ -1,17 +1,23 @@
-"""One limit on threads, for every library."""
+"""One limit on busy threads, for every library.
+
+Libraries are held to one thread each, and work is spread in whole pieces by `map_in_threads`. That
+also keeps results the same to the bit on any number of threads.
+"""
 
 import os
 import sys
-from collections.abc import Callable, Iterable
+import threading
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from contextlib import contextmanager
+from contextvars import copy_context
+from functools import partial
+from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-
-_limit: int | None = None
 
 
 def allowed_cores() -> int:
@@ -19,22 +25,61 @@ def allowed_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
+_limit = allowed_cores()
+_cores = threading.Semaphore(_limit)
+_this_thread = threading.local()
+
+
 def thread_count() -> int:
-    return _limit or allowed_cores()
+    return _limit
 
 
 def limit_threads(count: int | None) -> None:
     """Hold this process to `count` busy threads; None means all the cores that it may use."""
-    global _limit
-    _limit = count
+    global _limit, _cores
+    _limit = count or allowed_cores()
+    _cores = threading.Semaphore(_limit)
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
-        os.environ[variable] = str(thread_count())  # for libraries that are not loaded yet
-    # Threads that spin while they wait stall for minutes on a machine that others use too.
+        os.environ[variable] = "1"  # for libraries that are not loaded yet
+    # Training does use OpenMP, whose spinning stalls for minutes on a machine that others use too.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
-    threadpool_limits(thread_count())
+    threadpool_limits(1)
+
+
+def on_a_core(work: Callable[..., Result], *arguments: Any) -> Result:
+    """Call `work` once fewer threads than the limit are busy."""
+    with (cores := _cores):
+        _this_thread.holds = cores
+        try:
+            return work(*arguments)
+        finally:
+            _this_thread.holds = None
+
+
+@contextmanager
+def threaded_map() -> Iterator[Callable[..., list]]:
+    """A `map_in_threads` whose threads outlast a call, for very many short ones."""
+    with ThreadPoolExecutor(_limit) as pool:
+        yield partial(_map, pool)
 
 
 def map_in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """`work` applied to each item, in order. It pays only if `work` releases the GIL."""
-    with ThreadPoolExecutor(thread_count()) as pool:
-        return list(pool.map(work, items))
+    with threaded_map() as spread:
+        return spread(work, items)
+
+
+def _map(
+    pool: ThreadPoolExecutor, work: Callable[[Item], Result], items: Iterable[Item]
+) -> list[Result]:
+    items = list(items)
+    if _limit == 1 or len(items) < 2:
+        return list(map(work, items))
+    context, held = copy_context(), getattr(_this_thread, "holds", None)
+    if held:
+        held.release()  # this thread only waits now
+    try:
+        return list(pool.map(lambda item: context.copy().run(on_a_core, work, item), items))
+    finally:
+        if held:
+            held.acquire()

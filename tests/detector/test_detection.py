@@ -40,7 +40,7 @@ def test_residues_are_found_however_the_map_is_tiled(prepared, truth, monkeypatc
 
 def test_solvent_is_not_scanned(prepared, truth):
     roomy = prepared.replace(values=np.pad(prepared.values, 90), origin=prepared.origin - 90)
-    scanned = sum(8 * cells[..., 0].size for _, cells in tiles.scan(roomy, 8))
+    scanned = sum(tiles.scan(roomy, 8, lambda corner, cells: cells.size))
     assert scanned < 0.05 * roomy.values.size
     assert found_share(roomy, truth) > 0.95
 

@@ -183,7 +183,7 @@ def _solve(pieces: _Pieces, affinity: np.ndarray, labels: np.ndarray) -> np.ndar
     for piece, options in enumerate(allowed):
         model.add_at_most_one([put[piece, name] for name in names[options]])
     for name, options in zip(names, allowed.T, strict=True):
-        for a, b in combinations(np.flatnonzero(options), 2):
+        for a, b in combinations(np.flatnonzero(options).tolist(), 2):
             if not np.isfinite(affinity[a, b]):
                 model.add_at_most_one(put[a, name], put[b, name])
                 continue

@@ -95,10 +95,10 @@ def _greedy(segments: Segments, limits: list[_Limit]) -> tuple[np.ndarray, np.nd
             limits_on[segment].append(index)
     chosen = np.zeros(len(segments.scores), bool)
     for segment in dict.fromkeys(np.concatenate(segments.sources).tolist()):
-        if all(room[limit] for limit in limits_on[segment]):
+        if all(room[index] for index in limits_on[segment]):
             chosen[segment] = True
-            for limit in limits_on[segment]:
-                room[limit] -= 1
+            for index in limits_on[segment]:
+                room[index] -= 1
 
     joined = np.zeros(len(segments.joins), bool)
     open_ends = np.stack([chosen, chosen])

@@ -16,7 +16,7 @@ _WITHIN_CELL = np.indices((CELL,) * 3).reshape(3, -1).T
 
 def detect(prepared: DensityMap) -> Detection:
     """Where Cα and backbone are likely, with the frame of the residue at each likely Cα."""
-    found = [_sparse(corner, cells) for corner, cells in scan(prepared, TRACING_CHANNELS)]
+    found = scan(prepared, TRACING_CHANNELS, _sparse)
     arrays = {name: np.concatenate([tile[name] for tile in found]) for name in found[0]}
     arrays["ca_landmarks"] += prepared.origin
     return Detection(origin=prepared.origin, **arrays)

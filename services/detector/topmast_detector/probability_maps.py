@@ -19,17 +19,19 @@ LEAST_PROTEIN_PROBABILITY = 0.02  # voxels under it are written as zero, and cos
 
 def probability_maps(prepared: DensityMap) -> Iterator[tuple[str, DensityMap]]:
     """Each of MAP_NAMES with its map. Atom classes, like amino acids, sum to P(protein)."""
-    voxels, probabilities = [], []
-    for corner, cells in scan(prepared, GRID_CHANNELS):
-        atoms = special.softmax(cells_to_voxels(cells[..., GRID["atom_class"]]), axis=-1)
-        where = np.argwhere(1 - atoms[..., -1] > LEAST_PROTEIN_PROBABILITY)
-        where = where[(where + corner < prepared.values.shape).all(axis=1)]
-        atoms = atoms[tuple(where.T)]
-        amino = special.softmax(cells_to_voxels(cells[..., GRID["amino_acid"]])[tuple(where.T)], -1)
-        voxels.append(where + corner)
-        probabilities.append(np.hstack([atoms[:, :-1], amino * (1 - atoms[:, -1:])]).astype("f2"))
+    tiles = scan(prepared, GRID_CHANNELS, _protein_voxels)
     for channel, name in enumerate(MAP_NAMES):
         values = np.zeros_like(prepared.values)
-        for where, found in zip(voxels, probabilities, strict=True):
-            values[tuple(where.T)] = found[:, channel]
+        for voxels, probabilities in tiles:
+            inside = (voxels < values.shape).all(axis=1)
+            values[tuple(voxels[inside].T)] = probabilities[inside, channel]
         yield name, prepared.replace(values=values)
+
+
+def _protein_voxels(corner: np.ndarray, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A tile's (n, 3) voxels that may be protein, and their (n, 26) probabilities."""
+    atoms = special.softmax(cells_to_voxels(cells[..., GRID["atom_class"]]), axis=-1)
+    where = np.nonzero(1 - atoms[..., -1] > LEAST_PROTEIN_PROBABILITY)
+    atoms, amino = atoms[where], np.exp(cells_to_voxels(cells[..., GRID["amino_acid"]])[where])
+    amino *= (1 - atoms[:, -1:]) / amino.sum(axis=1, keepdims=True)
+    return corner + np.stack(where, axis=1), np.hstack([atoms[:, :-1], amino]).astype(np.float16)

@@ -9,6 +9,7 @@ from topmast_core.detection import BACKBONE, LANDMARKS, Readings
 from topmast_core.fragments import Fragments
 from topmast_core.geometry import IDEAL_BACKBONE, to_map_frame
 from topmast_core.model import Model
+from topmast_core.threads import map_in_threads
 from topmast_detector.networks import networks
 from topmast_detector.outputs import (
     RESIDUE,
@@ -18,10 +19,9 @@ from topmast_detector.outputs import (
 )
 from topmast_detector.patches import sample_patches
 
-CHUNK = 1024  # frames read at once
-VIEWS = 4  # slightly different frames whose readings are averaged, where it matters
+CHUNK = 384  # frames read at once
 
-# (VIEWS, 3, 3) an ideal backbone, nudged towards each corner of a tetrahedron.
+# (4, 3, 3) an ideal backbone, nudged towards each corner of a tetrahedron: four views to average.
 _CORNERS = np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]])
 _NUDGED = (
     IDEAL_BACKBONE @ Rotation.from_rotvec(5 * _CORNERS, degrees=True).as_matrix()
@@ -32,20 +32,21 @@ _NUDGED = (
 def _apply(prepared: DensityMap, backbones: np.ndarray) -> np.ndarray:
     """(n, channels) the network's output, with its landmarks moved into the map's frame."""
     output = np.empty((len(backbones), RESIDUE_CHANNELS), np.float32)
-    for start in range(0, len(backbones), CHUNK):
-        patches = sample_patches(
-            prepared.values, backbones[start : start + CHUNK] - prepared.origin
-        )
-        output[start : start + CHUNK] = networks().residue(patches)
-    local = output[:, RESIDUE["landmarks"]].reshape(-1, LANDMARKS, 3) + TYPICAL_LANDMARKS
-    output[:, RESIDUE["landmarks"]] = to_map_frame(local, backbones).reshape(-1, 3 * LANDMARKS)
+
+    def fill(start: int) -> None:
+        frames, said = backbones[start : start + CHUNK], output[start : start + CHUNK]
+        said[:] = networks().residue(sample_patches(prepared.values, frames - prepared.origin))
+        local = said[:, RESIDUE["landmarks"]].reshape(-1, LANDMARKS, 3) + TYPICAL_LANDMARKS
+        said[:, RESIDUE["landmarks"]] = to_map_frame(local, frames).reshape(-1, 3 * LANDMARKS)
+
+    map_in_threads(fill, range(0, len(backbones), CHUNK))
     return output
 
 
 def read(prepared: DensityMap, backbones: np.ndarray, *, carefully: bool = False) -> Readings:
     """Readings of (n, 3, 3) N, Cα and C in Å; `carefully` averages over several views of each."""
     if carefully:
-        output = sum(_apply(prepared, to_map_frame(view, backbones)) for view in _NUDGED) / VIEWS
+        output = np.mean([_apply(prepared, to_map_frame(view, backbones)) for view in _NUDGED], 0)
     else:
         output = _apply(prepared, backbones)
     said = {name: output[:, channels] for name, channels in RESIDUE.items()}

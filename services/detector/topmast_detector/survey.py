@@ -8,6 +8,7 @@ from scipy import ndimage
 from topmast_core.density import DensityMap
 from topmast_core.stage import give_notice
 from topmast_core.survey import Survey
+from topmast_core.threads import map_in_threads
 from topmast_detector.detection import detect
 from topmast_detector.growth import settle
 from topmast_detector.preparation import SAMPLE_SIDE, fullest_corners
@@ -26,7 +27,7 @@ def survey(prepared: DensityMap, *, hand: Literal["auto", "keep", "flip"]) -> Su
     seen: list[np.ndarray] = []
     for corner in fullest_corners(prepared, MOST_SAMPLES):
         sample = cut_tile(prepared.values, corner, corner + SAMPLE_SIDE)
-        seen.append(np.array([_look(sample), _look(sample[:, :, ::-1])]))
+        seen.append(np.array(map_in_threads(_look, [sample, sample[:, :, ::-1]])))
         totals = np.sum(seen, axis=0)
         mirrored, resolution = totals[:, 1:].T / np.maximum(totals[:, 0], 1e-9)
         evidence = float(mirrored[1] - mirrored[0])

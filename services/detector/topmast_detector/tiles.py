@@ -1,16 +1,20 @@
 """Running the grid network over a map of any size, a bounded tile at a time."""
 
-from collections.abc import Iterator
-from itertools import product
+from collections.abc import Callable
+from itertools import count, product
+from typing import TypeVar
 
 import numpy as np
 
 from topmast_core.density import DensityMap
 from topmast_core.stage import report_progress
+from topmast_core.threads import map_in_threads
 from topmast_detector.grid_network import SIDE_MULTIPLE
 from topmast_detector.networks import networks
 from topmast_detector.outputs import CELL, VOXELS_PER_CELL
 from topmast_detector.solvent import block_energy, block_shape, occupied_blocks
+
+Found = TypeVar("Found")
 
 LARGEST_CORE = 80  # Å, the part of a tile whose output is kept
 HALO = 8  # Å of context around it
@@ -48,11 +52,17 @@ def _cores(prepared: DensityMap) -> list[tuple[np.ndarray, np.ndarray]]:
     return cores
 
 
-def scan(prepared: DensityMap, channels: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """For each tile, its (3,) first voxel and the network's (x, y, z, channels) cells."""
-    cores = _cores(prepared)
+def scan(
+    prepared: DensityMap, channels: int, digest: Callable[[np.ndarray, np.ndarray], Found]
+) -> list[Found]:
+    """What `digest` keeps of each tile, from its (3,) corner and (x, y, z, channels) cells."""
+    cores, done = _cores(prepared), count(1)
     inner = slice(HALO // CELL, -HALO // CELL)
-    for done, (low, high) in enumerate(cores, 1):
+
+    def look(core: tuple[np.ndarray, np.ndarray]) -> Found:
+        low, high = core
         cells = networks().grid(cut_tile(prepared.values, low - HALO, high + HALO), channels)
-        yield low, cells[inner, inner, inner]
-        report_progress(done / len(cores))
+        report_progress(next(done) / len(cores))
+        return digest(low, cells[inner, inner, inner])
+
+    return map_in_threads(look, cores)

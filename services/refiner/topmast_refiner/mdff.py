@@ -34,7 +34,9 @@ def mdff(
 ) -> Model:
     """An all-atom model after 5 ps of annealing in vacuum, with the map as a potential."""
     if not (find_spec("openmm") and find_spec("pdbfixer")):
-        raise InputError("--refiner mdff needs OpenMM: pip install 'topmast[mdff]'.")
+        raise InputError(
+            "--refiner mdff needs OpenMM: in Topmast's checkout, pip install '.[mdff]'."
+        )
     # The force field has no terms for a residue that is both ends of its chain.
     linked = np.append(False, model.consecutive) | np.append(model.consecutive, False)
     atoms = model.atoms.copy()

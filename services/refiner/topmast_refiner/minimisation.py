@@ -1,7 +1,6 @@
 """Real-space refinement: positions and B factors together, against the map and the restraints."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import pairwise, product
 
@@ -10,7 +9,7 @@ from scipy import special
 
 from topmast_core.amino_acids import CA, SLOTS
 from topmast_core.model import Model
-from topmast_core.threads import thread_count
+from topmast_core.threads import threaded_map
 from topmast_refiner import misfit
 from topmast_refiner.lbfgs import Descent
 from topmast_refiner.restraints import Restraints
@@ -124,8 +123,8 @@ def minimise(
     held: np.ndarray | None = None,
 ) -> Model:
     """`anchors` are (residues, 3) Å where each Cα was found, or NaN; `held` residues stay put."""
-    with ThreadPoolExecutor(thread_count()) as pool:  # one pool, for hundreds of short calls
-        objective = Objective(target, model, slack, anchors, held, pool.map)
+    with threaded_map() as spread:
+        objective = Objective(target, model, slack, anchors, held, spread)
         x, descent = objective.start, Descent(objective.start.size)
         for _ in range(iterations // BATCH):
             objective.find_neighbours(x)

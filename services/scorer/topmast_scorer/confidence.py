@@ -22,7 +22,7 @@ KEPT = 0.8  # the backbone confidence from which it keeps one
 
 
 def evidence_of(model: Model, readings: Readings) -> dict[str, np.ndarray]:
-    """What confidence is judged by, each (residues,)."""
+    """What confidence is judged by, each (residues,). More of any is never a worse sign."""
     rows = np.arange(len(model.codes))
     in_register = register_posterior(model, readings)[:, IN_REGISTER]
     amino = amino_evidence(readings)[rows, model.codes]
@@ -34,7 +34,6 @@ def evidence_of(model: Model, readings: Readings) -> dict[str, np.ndarray]:
     return {
         "constant": np.ones(len(rows)),
         "register": special.logit(np.clip(in_register, 0.02, 0.9999)),
-        "register_nearby": window_mean(model, in_register, 19),
         "amino_acid": amino,
         "amino_acid_over_9": np.minimum(window_mean(model, amino, 9), 1.2),
         "amino_acid_over_41": np.minimum(window_mean(model, amino, 41), 1.2),
@@ -42,7 +41,7 @@ def evidence_of(model: Model, readings: Readings) -> dict[str, np.ndarray]:
         "frame_over_7": window_mean(model, frame, 7),
         "sureness_over_19": window_mean(model, np.clip(readings.right, -4, 6), 19),
         "near_ca": np.clip(readings.near_ca, -4, 5),
-        "drift": np.minimum(np.linalg.norm(readings.cas - model.cas, axis=1), 2),
+        "steadiness": -np.minimum(np.linalg.norm(readings.cas - model.cas, axis=1), 2),
         "links_over_5": window_mean(model, links, 5),
         "from_end": np.log1p(np.minimum(np.minimum(before, length - 1 - before), 15)),
         "stretch_length": np.log(np.minimum(length, 150)),

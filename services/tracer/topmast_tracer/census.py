@@ -39,10 +39,7 @@ def take_census(
     if stated:
         return Census(copies=np.resize(stated, proteins).tolist())
     walker = Walker(graph, sequences)
-    decoys = np.array(
-        [walker.best_score(protein.codes[::-1].copy()) for protein in sequences.proteins]
-    )
-    unmistakable = np.maximum(DECOY_MARGIN * decoys, MOLECULE_COST)
+    unmistakable = np.maximum(DECOY_MARGIN * walker.decoy_scores(), MOLECULE_COST)
     walker.take_paths(unmistakable, np.full(proteins, UNLIMITED))
     copies = count_copies(walker.fragments(), proteins)
     if not copies.all():

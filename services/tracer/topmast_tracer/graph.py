@@ -45,16 +45,16 @@ def link(detection: Detection, residues: Readings, kept: list[ImportedModel]) ->
     too_close = np.linalg.norm(cas[pairs[:, 0]] - cas[pairs[:, 1]], axis=1) < LINK_LENGTHS[0]
     first, second = np.concatenate([pairs[~too_close], pairs[~too_close, ::-1]]).T
     score = link_evidence(residues, first, second)
-    kept = np.flatnonzero(score > LEAST_LINK)
-    kept = kept[np.lexsort((first[kept], -score[kept], second[kept]))]
-    rank = np.arange(len(kept)) - np.searchsorted(second[kept], second[kept])
-    kept = kept[rank < MOST_PREDECESSORS]
-    first, second = first[kept], second[kept]
+    best = np.flatnonzero(score > LEAST_LINK)
+    best = best[np.lexsort((first[best], -score[best], second[best]))]
+    rank = np.arange(len(best)) - np.searchsorted(second[best], second[best])
+    best = best[rank < MOST_PREDECESSORS]
+    first, second = first[best], second[best]
     return ResidueGraph(
         residues=residues,
         first=first,
         second=second,
-        link_score=score[kept],
+        link_score=score[best],
         least_backbone=_least_backbone(detection, cas[first], cas[second]),
         rivals=pairs[too_close],
     )

@@ -11,6 +11,7 @@ from scipy import sparse
 from topmast_core.evidence import BREAK_COST, MOLECULE_COST, residue_evidence
 from topmast_core.fragments import Fragments
 from topmast_core.sequences import Sequences
+from topmast_core.threads import map_in_threads
 from topmast_tracer.graph import ResidueGraph, Threaded, as_fragments
 
 LEAST_PATH = BREAK_COST / 2  # less than a break, since a short path may yet be joined to another
@@ -48,10 +49,15 @@ class Walker:
     def fragments(self) -> Fragments:
         return as_fragments(self.graph, self.sequences, self.paths)
 
-    def best_score(self, codes: np.ndarray) -> float:
-        """Of any path that a sequence could take, were it given."""
-        paths = _viterbi(*self._free_graph(), codes, np.ones(len(codes), bool), BREAK_COST)
-        return max((path[0] for path in paths), default=0.0)
+    def decoy_scores(self) -> np.ndarray:
+        """(proteins,) the best path that each sequence could take if it were reversed."""
+        free_graph = self._free_graph()
+
+        def best(codes: np.ndarray) -> float:
+            paths = _viterbi(*free_graph, codes[::-1].copy(), np.ones(len(codes), bool), BREAK_COST)
+            return max((path[0] for path in paths), default=0.0)
+
+        return np.array(map_in_threads(best, self.codes))
 
     def take_paths(self, least: float | np.ndarray, copies: np.ndarray) -> None:
         """Claim paths that score `least` or more, best first, while (proteins,) `copies` last."""
@@ -71,11 +77,13 @@ class Walker:
     def _round(self, proteins: list[int], least: np.ndarray, copies: np.ndarray) -> list[int]:
         """One Viterbi pass for each protein. Returns those that could still yield a path."""
         nodes, free_graph = np.flatnonzero(self.free), self._free_graph()
-        found = []
-        for protein in proteins:
+
+        def align(protein: int) -> list[tuple[float, int, int, np.ndarray, np.ndarray]]:
             is_open = self.uses[protein] < copies[protein]
             ends = _viterbi(*free_graph, self.codes[protein], is_open, least[protein])
-            found += [(total, protein, at, nodes[path], gains) for total, at, path, gains in ends]
+            return [(total, protein, at, nodes[path], gains) for total, at, path, gains in ends]
+
+        found = [path for paths in map_in_threads(align, proteins) for path in paths]
         found.sort(key=lambda path: -path[0])
         for rank, (total, protein, at, path, gains) in enumerate(found):
             is_open = self.uses[protein][at : at + len(path)] < copies[protein]
@@ -118,7 +126,7 @@ def _viterbi(
             carried, chosen = np.float32(0), np.uint64(0)
             for link in range(np.uint64(bounds[node]), np.uint64(bounds[node + 1])):
                 offer = before[first[link]] + link_scores[link]
-                chosen = link if offer > carried else chosen
+                chosen = np.uint64(link) if offer > carried else chosen
                 carried = max(offer, carried)
             value = carried + gain[node]
             highest = max(peak_before[first[chosen]] if carried > 0 else value, value)
@@ -135,7 +143,7 @@ def _viterbi(
     for end in np.argsort(-best, kind="mergesort"):
         if best[end] < least:
             break
-        node, position = np.int64(end), best_position[end]
+        node, position = int(end), best_position[end]
         while not seen[node]:  # what lies further back belongs to a better path
             path[position], gains[position] = node, scores[codes[position], node]
             position -= 1
@@ -143,7 +151,7 @@ def _viterbi(
                 break
             taken = bounds[node] + back[position + 1, node]
             gains[position + 1] += link_scores[taken]
-            node = np.int64(first[taken])
+            node = np.int64(first[taken]).item()
         own = slice(position + 1, best_position[end] + 1)
         score = gains[own].sum()
         if score >= least:
@@ -157,17 +165,17 @@ def _best_stretch(
     path: np.ndarray, gains: np.ndarray, usable: np.ndarray, bounds: np.ndarray, rivals: np.ndarray
 ) -> tuple[int, int, float]:
     """Start, stop and score of a path's best run that is usable and never meets itself."""
-    last_near = {-1: -1}
+    last_near = np.full(len(bounds), -1)
     running = np.concatenate((np.zeros(1), np.cumsum(gains)))
     best, earliest, start = (0, 0, 0.0), 0, 0
     for step, node in enumerate(path):
-        earliest = max(earliest, last_near.get(node, -1) + 1 if usable[step] else step + 1)
+        earliest = max(earliest, last_near[node] + 1 if usable[step] else step + 1)
         for rival in rivals[bounds[node] : bounds[node + 1]]:
-            last_near[np.int64(rival)] = step
+            last_near[rival] = step
         if earliest > step:
             continue
         if start < earliest:
-            start = earliest + np.argmin(running[earliest : step + 1])
+            start = earliest + int(np.argmin(running[earliest : step + 1]))
         elif running[step] < running[start]:
             start = step
         if running[step + 1] - running[start] > best[2]:

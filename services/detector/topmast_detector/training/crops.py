@@ -46,7 +46,7 @@ def make_crop(
         return ((points - centre) @ turn + size / 2).astype(np.float32)
 
     def inside(points: np.ndarray) -> np.ndarray:
-        return ((points > -PAD) & (points < size + PAD)).all(axis=1)
+        return np.all((points > -PAD) & (points < size + PAD), axis=1)
 
     kept = np.flatnonzero(inside(move(entry.atoms[:, CA])))
     atoms = move(entry.atoms[kept].reshape(-1, 3)).reshape(-1, SLOTS, 3)

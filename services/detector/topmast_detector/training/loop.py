@@ -18,6 +18,7 @@ from torch.utils.data import DataLoader, Dataset
 
 from topmast_core.errors import InputError
 from topmast_core.files import atomic_path
+from topmast_core.threads import thread_count
 from topmast_detector.device import fastest_dtype
 from topmast_detector.grid_network import GridNetwork
 from topmast_detector.residue_network import ResidueNetwork
@@ -84,7 +85,8 @@ def _as_it_is(batch: Any) -> Any:
 
 def _optimisers(network: nn.Module, rate: float) -> list[torch.optim.Optimizer]:
     """Muon for the hidden matrices; Adam for the heads and biases, which it does not suit."""
-    hidden, rest = [], []
+    hidden: list[nn.Parameter] = []
+    rest: list[nn.Parameter] = []
     for name, parameter in network.named_parameters():
         (hidden if parameter.ndim == 2 and "head" not in name else rest).append(parameter)
     return [
@@ -113,6 +115,7 @@ def train(run: Run, corpus: list[Entry], device: torch.device) -> Iterator[Statu
         training, held_out = corpus[1:], corpus[:1]
     if not training:
         raise InputError("Training needs at least two structures, since one is held out.")
+    torch.set_num_threads(max(thread_count() - run.workers, 1))
     torch.manual_seed(run.seed)
     network = recipe.network()
     if run.start:

@@ -82,7 +82,7 @@ def lay_atoms(
     signal = np.zeros((size,) * 3, np.float32)
     add_gaussians(signal, centres, weight, sigma)
     if rng.random() < 0.15:
-        _add_detergent(signal, rng)
+        add_detergent(signal, rng)
     return signal
 
 
@@ -92,7 +92,7 @@ def _smooth_field(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return waves.sum(axis=1) / np.sqrt(2)
 
 
-def _add_detergent(signal: np.ndarray, rng: np.random.Generator) -> None:
+def add_detergent(signal: np.ndarray, rng: np.random.Generator) -> None:
     """A thick shell of featureless density that fills the room which the protein leaves."""
     size = len(signal)
     centre = size / 2 + rng.normal(0, 18, 3)

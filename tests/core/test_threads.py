@@ -1,0 +1,25 @@
+import threading
+import time
+
+import pytest
+
+from topmast_core.threads import limit_threads, map_in_threads
+
+
+@pytest.mark.parametrize("limit", [1, 3])
+def test_nested_work_never_has_more_threads_busy_than_the_limit(limit):
+    busy, seen = set(), []
+
+    def inner(number):
+        busy.add(threading.get_ident())
+        time.sleep(0.002)
+        seen.append(len(busy))
+        busy.remove(threading.get_ident())
+        return number
+
+    limit_threads(limit)
+    try:
+        totals = map_in_threads(lambda n: sum(map_in_threads(inner, range(n))), range(8))
+    finally:
+        limit_threads(None)
+    assert totals == [0, 0, 1, 3, 6, 10, 15, 21] and max(seen) <= limit
