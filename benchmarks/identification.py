@@ -17,11 +17,10 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-from topmast_assembler.database import Database
-from topmast_assembler.identification import search_database
-from topmast_orchestrator.local import run_here
 
 from topmast.result_folder import write_folder
+from topmast_assembler.database import Database
+from topmast_assembler.identification import search_database
 from topmast_core.amino_acids import LETTERS
 from topmast_core.hits import Hit
 from topmast_core.record import Record
@@ -29,6 +28,7 @@ from topmast_core.sequences import no_sequences, read_sequences
 from topmast_core.settings import Settings
 from topmast_core.source_file import SourceFile
 from topmast_core.threads import limit_threads
+from topmast_orchestrator.local import run_here
 
 LONG = 100  # residues
 REPORT_CASE = "0093_hcn4"

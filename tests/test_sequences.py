@@ -5,8 +5,8 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from topmast_assembler.database import load_database
 
+from topmast_assembler.database import load_database
 from topmast_core.amino_acids import LETTERS
 from topmast_core.errors import InputError
 from topmast_core.sequences import read_sequences

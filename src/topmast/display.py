@@ -7,9 +7,9 @@ from contextlib import contextmanager
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
-from topmast_orchestrator.events import Event, Observer
 
 from topmast.text import printable
+from topmast_orchestrator.events import Event, Observer
 
 
 def _log(event: Event) -> None:

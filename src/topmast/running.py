@@ -7,9 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
-from topmast_orchestrator.checkpoints import Checkpoints
-from topmast_orchestrator.events import Observer
-from topmast_orchestrator.local import run_here
 
 from topmast.result_folder import check_destination, expected_names, write_folder
 from topmast.sources import gather
@@ -17,6 +14,9 @@ from topmast_core.errors import InputError, NothingBuiltError
 from topmast_core.settings import Settings
 from topmast_core.source_file import OutputFiles
 from topmast_core.threads import limit_threads
+from topmast_orchestrator.checkpoints import Checkpoints
+from topmast_orchestrator.events import Observer
+from topmast_orchestrator.local import run_here
 
 FilePath = str | os.PathLike[str]
 RESUME_FOLDER = ".topmast-resume"

@@ -4,11 +4,10 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from topmast_orchestrator.events import Event, Observer
-
 from topmast_core.errors import InputError
 from topmast_core.map_io import read_grid
 from topmast_core.source_file import SourceFile, name_of
+from topmast_orchestrator.events import Event, Observer
 
 EMDB_ID = re.compile(r"EMD[-_]?(\d{4,5})", re.IGNORECASE)
 UNIPROT_ACCESSION = re.compile(

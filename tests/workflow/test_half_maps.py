@@ -5,9 +5,6 @@ import json
 import numpy as np
 import pytest
 from support import EXAMPLE
-from topmast_detector.cross_validation import cross_validate
-from topmast_detector.half_maps import compare_halves, sharpen
-from topmast_detector.solvent import load_map
 from workflow.common import (
     HALF_MAP_B,
     build,
@@ -22,6 +19,9 @@ from topmast_core.imported_model import import_model
 from topmast_core.map_io import write_map
 from topmast_core.model_density import model_density
 from topmast_core.source_file import SourceFile
+from topmast_detector.cross_validation import cross_validate
+from topmast_detector.half_maps import compare_halves, sharpen
+from topmast_detector.solvent import load_map
 
 
 @pytest.fixture(scope="module")

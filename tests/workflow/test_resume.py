@@ -6,10 +6,10 @@ import sys
 
 import pytest
 from support import ROOT
-from topmast_detector.weights_io import SHIPPED
 from workflow.common import build
 
 from topmast_core.errors import InputError
+from topmast_detector.weights_io import SHIPPED
 
 KILLED_BUILD = """
 import os, signal, sys

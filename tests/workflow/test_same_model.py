@@ -2,22 +2,27 @@
 
 import mrcfile
 import numpy as np
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from workflow.common import build, cas, example_map
 
 from topmast_core.map_io import write_map
 
 
-@settings(max_examples=4)
+def assert_same(first, second):
+    """No offset at all. A last bit can tip the choice between two readings of one residue."""
+    assert first.shape == second.shape
+    assert np.abs(np.median(first - second, axis=0)).max() < 0.002
+    assert np.linalg.norm(first - second, axis=1).max() < 0.3
+
+
+@settings(max_examples=4, phases=[Phase.generate])  # shrinking would take a build for each step
 @given(shift=st.tuples(*[st.integers(-30_000, 30_000).map(lambda n: n / 100)] * 3))
 def test_the_model_moves_with_the_origin(built, example, tmp_path_factory, shift):
     folder, density = tmp_path_factory.mktemp("moved"), example_map()
     write_map(density.replace(origin=density.origin + shift), folder / "map.mrc")
     build(folder / "map.mrc", example[1], folder / "out")
-    moved, original = cas(folder / "out" / "model.cif"), cas(built / "model.cif")
-    assert moved.shape == original.shape
-    assert np.abs(moved - shift - original).max() < 0.05
+    assert_same(cas(folder / "out" / "model.cif") - shift, cas(built / "model.cif"))
 
 
 def test_scale_offset_byte_order_and_axis_order(built, example, tmp_path):
@@ -29,4 +34,4 @@ def test_scale_offset_byte_order_and_axis_order(built, example, tmp_path):
         header.mx, header.my, header.mz = density.values.shape
         mrc.voxel_size, header.origin = tuple(density.voxel_size), tuple(density.origin)
     build(tmp_path / "map.ccp4", example[1], tmp_path / "out")
-    assert np.abs(cas(tmp_path / "out" / "model.cif") - cas(built / "model.cif")).max() < 0.05
+    assert_same(cas(tmp_path / "out" / "model.cif"), cas(built / "model.cif"))

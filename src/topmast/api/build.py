@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
-from topmast_orchestrator.events import Observer
-
 from topmast.running import FilePath, checked_settings, run_job
 from topmast.sources import emdb_number
 from topmast_core.errors import InputError
 from topmast_core.result import BuildResult
+from topmast_orchestrator.events import Observer
 
 
 def build(

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from topmast_api.client import ServiceError
-
 from topmast.api.build import build
 from topmast.pipelines.neighbours import stated_resolution
 from topmast.running import check_weights
+from topmast_api.client import ServiceError
 from topmast_core.errors import InputError, NothingBuiltError, TopmastError
 from topmast_core.result import BuildResult
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 import numpy as np
-from topmast_scorer.daq import WINDOW
 
 from topmast_core.result import ChainResult
+from topmast_scorer.daq import WINDOW
 
 DAQ_RANGE = (-1.0, 3.0)
 

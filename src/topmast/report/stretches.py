@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from enum import Enum
 from itertools import groupby
 
-from topmast_scorer.confidence import KEPT, NAMED
-
 from topmast_core.result import BuildResult, ChainResult, ProteinResult
+from topmast_scorer.confidence import KEPT, NAMED
 
 SHORTEST_DOUBT = 3  # residues; a shorter stretch is listed only if it is probably wrong
 BRIDGED = 2  # confident residues between two doubtful stretches that are listed as one
