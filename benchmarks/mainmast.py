@@ -139,7 +139,7 @@ def plot() -> None:
             means.append((float(confidences[own].mean()), float(errors[own].mean())))
             print_row(label, means[-1][0], own.sum(), means[-1][1], (errors[own] < 3).mean())
         [line] = axes.plot(*np.transpose(means), "o-", label=label)
-        axes.scatter(confidences, errors, 5, line.get_color(), alpha=0.2, linewidths=0)
+        axes.scatter(confidences, errors, 5, color=line.get_color(), alpha=0.2, linewidths=0)
     axes.set(xlabel="Consensus confidence", ylabel="Cα error, Å", yscale="log", ylim=(0.05, 100))
     axes.yaxis.set_major_formatter("{x:g}")
     axes.legend(frameon=False, loc="upper right", fontsize="small")
@@ -149,13 +149,12 @@ def plot() -> None:
 
 def one_set(name: str) -> float:
     """CPU seconds from the files to the threaded traces of one tree, searched for 50 rounds."""
-    from topmast_detector.solvent import load_map
-    from topmast_tracer.mainmast.contour import scale_to_contour
-    from topmast_tracer.mainmast.traces import trace
-
     from topmast_core.sequences import read_sequences
     from topmast_core.source_file import SourceFile
     from topmast_core.threads import limit_threads
+    from topmast_detector.solvent import load_map
+    from topmast_tracer.mainmast.contour import scale_to_contour
+    from topmast_tracer.mainmast.traces import trace
 
     limit_threads(1)
     [case], started = cases([name]), time.process_time()
@@ -192,11 +191,10 @@ def speed() -> None:
 
 def departures() -> None:
     """Undo each departure from the paper, and judge the best trace before refinement."""
-    from topmast_orchestrator.mainmast import SWEEPS
-    from topmast_tracer.mainmast import path_profile, spanning_tree, traces
-
     import topmast
     from topmast_core.settings import Effort
+    from topmast_orchestrator.mainmast import SWEEPS
+    from topmast_tracer.mainmast import path_profile, spanning_tree, traces
 
     def sweep(**changes):
         return mock.patch.dict(

@@ -9,11 +9,6 @@ import gemmi
 import numpy as np
 import pytest
 from support import EXAMPLE, referee
-from topmast_orchestrator.local import run_here
-from topmast_orchestrator.machine import InputInfo, Job, Outcome, advance
-from topmast_orchestrator.mainmast import build
-from topmast_scorer.scores import score_by_consensus
-from topmast_tracer.mainmast.traces import trace
 
 import topmast
 from topmast_core.encoding import decode, encode
@@ -22,6 +17,11 @@ from topmast_core.map_io import read_map, write_map
 from topmast_core.result import BuildResult
 from topmast_core.settings import Settings
 from topmast_core.source_file import SourceFile
+from topmast_orchestrator.local import run_here
+from topmast_orchestrator.machine import InputInfo, Job, Outcome, advance
+from topmast_orchestrator.mainmast import build
+from topmast_scorer.scores import score_by_consensus
+from topmast_tracer.mainmast.traces import trace
 
 UNREFINED = {"method": "mainmast", "effort": "fast", "refiner": "none", "threads": 1}
 

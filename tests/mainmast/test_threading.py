@@ -4,10 +4,10 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
-from topmast_tracer.mainmast.path_profile import SPACING, Profile
-from topmast_tracer.mainmast.size_threading import thread_both_ways
 
 from topmast_core.amino_acids import encode
+from topmast_tracer.mainmast.path_profile import SPACING, Profile
+from topmast_tracer.mainmast.size_threading import thread_both_ways
 
 SIDE_ATOMS = {"G": 0, "A": 1, "S": 2, "V": 3, "L": 4, "F": 7, "W": 10}
 STEP = 3.5

@@ -6,6 +6,9 @@ from hypothesis import strategies as st
 from pytest import approx
 from scipy.sparse import csgraph
 from scipy.spatial import distance_matrix
+
+from topmast_core.density import DensityMap
+from topmast_core.grouping import components
 from topmast_tracer.mainmast.long_paths import (
     NONE,
     Tree,
@@ -18,9 +21,6 @@ from topmast_tracer.mainmast.long_paths import (
 )
 from topmast_tracer.mainmast.spanning_tree import join_points, minimum_tree
 from topmast_tracer.mainmast.tabu_search import search_tree
-
-from topmast_core.density import DensityMap
-from topmast_core.grouping import components
 
 EVEN = DensityMap(values=np.ones((3, 3, 3)), origin=np.full(3, -100), voxel_size=np.full(3, 100))
 seeds = st.integers(0, 10_000)

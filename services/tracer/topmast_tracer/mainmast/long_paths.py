@@ -135,7 +135,8 @@ def turn_aside(graph: Graph, tree: Tree, root: int) -> tuple[int, float]:
 def _hang_from_below(graph: Graph, tree: Tree, root: int, point: int) -> tuple[int, float]:
     while tree.heir[point] != NONE:
         point = tree.heir[point]
-    return point, regraft(graph, tree, root, point, np.int64(NONE))
+    no_edge = tree.edge[root]
+    return point, regraft(graph, tree, root, point, no_edge)
 
 
 @numba.njit(cache=True, nogil=True)

@@ -35,7 +35,7 @@ def search_tree(graph: Graph, price: float, rounds: int, rng: np.random.Generato
     tree, root = hang(graph, chosen)
     edges = _search(
         graph, tree, root, tree_score(tree), np.flatnonzero(~chosen),
-        np.exp(CUT_BIAS * graph.costs), price, rng.random((rounds, MOVES, 3)), TABU_ROUNDS, ASIDE_EVERY,
+        np.exp(CUT_BIAS * graph.costs), price, rng.random((rounds, MOVES, 3)),
     )  # fmt: skip
     return np.isin(np.arange(len(chosen)), edges)
 
@@ -50,8 +50,6 @@ def _search(
     cut_odds: np.ndarray,
     price: float,
     lots: np.ndarray,
-    tabu_rounds: int,
-    aside_every: int,
 ) -> np.ndarray:
     """The best tree's `edge` array. `lots` is (rounds, moves, 3), uniform from 0 to 1."""
     count = len(tree.parent)
@@ -78,14 +76,14 @@ def _search(
             score += regraft(graph, tree, cut, point, edge)
             cost += graph.costs[edge] - graph.costs[dropped]
             spare[slot] = dropped
-            free_from[edge] = free_from[dropped] = now + 1 + tabu_rounds
+            free_from[edge] = free_from[dropped] = now + 1 + TABU_ROUNDS
         # Only the end away from the root is seen to grow, so the ends take turns.
         root, gain = turn_over(graph, tree, root)
         score += gain
         if np.sqrt(score) - price * cost > best:
             best, best_edges = np.sqrt(score) - price * cost, tree.edge.copy()
         # A short cut can leave both ends at one break, and the chain's true ends as side branches.
-        if (now + 1) % aside_every == 0:
+        if (now + 1) % ASIDE_EVERY == 0:
             root, gain = turn_aside(graph, tree, root)
             score += gain
     return best_edges
