@@ -77,8 +77,12 @@ def build(plan: Plan) -> str:
         )
         for label in best
     ]  # fmt: skip
-    known = Known(density, scaled, sequences, [], load_halves(plan))
-    extras = [drawn, *check_overfitting(plan, known, traces[best[0]])]
+    extras = [drawn]
+    if halves := load_halves(plan):
+        # The check moves a model by its map's origin, and these traces are in place already.
+        at_zero = plan.run("map_in_box", "scorer.map_in_box", density)
+        known = Known(density, scaled, sequences, [], halves)
+        extras += check_overfitting(plan, known, at_zero, traces[best[0]])
     return plan.run(
         "publish", "scorer.publish_ranked", density, scored, extras,
         merits=[merits[label] for label in best], provenance=plan.provenance(),
