@@ -10,16 +10,16 @@ from pathlib import Path
 
 import torch
 from harness import DATA, Cost, cases, measured, print_header, print_row
+from torch.utils.flop_counter import FlopCounterMode
+
+import topmast
+from topmast_core.threads import limit_threads
 from topmast_detector.device import fastest_dtype
 from topmast_detector.grid_network import GridNetwork
 from topmast_detector.outputs import TRACING_CHANNELS
 from topmast_detector.patches import PATCH_WIDTH
 from topmast_detector.reading import CHUNK
 from topmast_detector.residue_network import ResidueNetwork
-from torch.utils.flop_counter import FlopCounterMode
-
-import topmast
-from topmast_core.threads import limit_threads, thread_count
 
 # Maps with no reference, so that nothing was tuned to them.
 UNTUNED = ("3073_bsmv", "0775_cnt3_trimer")
@@ -101,8 +101,8 @@ def gigaflops(work) -> float:
 
 
 def networks(_: Path) -> None:
-    """On the CPU, against the product of two large matrices."""
-    torch.set_num_threads(thread_count())
+    """On one core, against the product of two large matrices."""
+    torch.set_num_threads(1)
     dtype = fastest_dtype(torch.device("cpu"))
     grid, residue = (
         network().to(dtype).requires_grad_(False) for network in (GridNetwork, ResidueNetwork)

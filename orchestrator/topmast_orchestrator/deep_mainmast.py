@@ -15,11 +15,11 @@ MENDED_FROM = 0.15  # the share of doubtful residues that earns a model a second
 
 
 def build(plan: Plan) -> str:
-    known, survey, extras = prepare_inputs(plan)
-    several = plan.facts(known.sequences)["proteins"] > 1
-    sweep = sweep_for(plan.job.settings.effort, several, plan.facts(survey)["resolution"])
-    graph = tracing.detect(plan, known, sweep)
-    known, hits = identify(plan, known, graph)
+    inputs = prepare_inputs(plan)
+    effort, resolution = plan.job.settings.effort, plan.facts(inputs.survey)["resolution"]
+    graph = tracing.detect(plan, inputs.known, sweep_for(effort, False, resolution))
+    known, hits = identify(plan, inputs.known, graph)
+    sweep = sweep_for(effort, plan.facts(known.sequences)["proteins"] > 1, resolution)
 
     copies = tracing.count_copies(plan, known, graph)
     threadings = tracing.route_and_thread(plan, known, graph, copies, sweep)
@@ -51,10 +51,15 @@ def build(plan: Plan) -> str:
             plan, known, graph, "mended", assemble(plan, known, "mended", pool, copies)
         )
 
-    extras = [*extras, *hits, *check_overfitting(plan, known, first)]
+    unrefined = next(f"unsequenced/{label}" for label, models in finished.items() if models)
+    extras = [*inputs.files, *hits, *check_overfitting(plan, known, inputs.density, unrefined)]
+    models = [
+        plan.run(f"in_map/{task}", "scorer.scored_in_map", task, inputs.density)
+        for task in scored.values()
+    ]
     return plan.run(
-        "publish", "scorer.publish", known.density, [survey], voxel_size, list(scored.values()),
-        known.kept, extras, provenance=plan.provenance(),
+        "publish", "scorer.publish", inputs.density, [inputs.survey], voxel_size, models,
+        inputs.kept, extras, provenance=plan.provenance(),
     )  # fmt: skip
 
 

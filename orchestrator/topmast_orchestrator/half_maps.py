@@ -6,13 +6,14 @@ from topmast_orchestrator.machine import Plan
 from topmast_orchestrator.refinement import refine_once
 
 
-def check_overfitting(plan: Plan, known: Known, backbone: str) -> list[str]:
-    """Tasks whose files are to be delivered."""
+def check_overfitting(plan: Plan, known: Known, density: str, backbone: str) -> list[str]:
+    """Tasks whose files are to be delivered. `backbone` is in the box of `density`."""
     if not known.halves:
         return []
     refined = []
-    if plan.job.settings.refiner != Refiner.NONE and plan.facts(backbone)["residues"]:
+    if plan.job.settings.refiner != Refiner.NONE:
         work = plan.run("work_half", "detector.work_half", known.halves)
+        backbone = plan.run("model_in_map", "scorer.model_in_map", backbone, density)
         # A variant starts shaken, so that it keeps less of the other half, which it was traced in.
         refined = [refine_once(plan, work, "work_half", backbone, variant=1)]
     return [plan.run("cross_validate", "detector.cross_validate", known.halves, *refined)]

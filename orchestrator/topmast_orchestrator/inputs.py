@@ -1,13 +1,25 @@
 """From a build's files to what its stages need, in the right hand."""
 
+from dataclasses import dataclass
+
 from topmast_core.settings import Hand
 from topmast_orchestrator.identification import load_database
 from topmast_orchestrator.known import Known, load_halves, load_map
 from topmast_orchestrator.machine import Plan
 
 
-def prepare_inputs(plan: Plan) -> tuple[Known, str, list[str]]:
-    """The inputs, the survey of the map, and tasks whose files are to be delivered."""
+@dataclass(frozen=True)
+class Inputs:
+    """Names of tasks. `known` is in the box's frame, and the last two are in the map's."""
+
+    known: Known
+    survey: str
+    files: list[str]  # to be delivered
+    density: str
+    kept: list[str]
+
+
+def prepare_inputs(plan: Plan) -> Inputs:
     settings, given = plan.job.settings, plan.job.inputs
     if "sequences" in given:
         sequences = plan.run("load_sequences", "tracer.load_sequences", "sequences")
@@ -17,17 +29,23 @@ def prepare_inputs(plan: Plan) -> tuple[Known, str, list[str]]:
     load_database(plan)
     density = load_map(plan)
     plan.wait()  # every input is accepted before the networks load
-    prepared = plan.run("prepare", "detector.prepare", density)
+    boxed, prepared = _prepare(plan, density)
     hand = Hand.KEEP if kept else settings.hand  # a kept model is in the map as it was given
     survey = plan.run("survey", "detector.survey", prepared, hand=hand)
     files = []
     if flip := plan.facts(survey)["flipped"]:
         density = load_map(plan, flip=True)
-        prepared = plan.run("prepare/flipped", "detector.prepare", density)
+        boxed, prepared = _prepare(plan, density, "/flipped")
         files.append(
             plan.run("flipped_map", "detector.flipped_map", "map", voxel_size=settings.voxel_size)
         )
     if halves := load_halves(plan, flip=flip):
         survey = plan.run("survey/halves", "detector.survey_with_halves", survey, halves)
         files.append(plan.run("sharpened_map", "detector.sharpened_map", density))
-    return Known(density, prepared, sequences, kept, halves), survey, files
+    moved = [plan.run("kept_in_box", "scorer.kept_in_box", model, density) for model in kept]
+    return Inputs(Known(boxed, prepared, sequences, moved, halves), survey, files, density, kept)
+
+
+def _prepare(plan: Plan, density: str, suffix: str = "") -> tuple[str, str]:
+    boxed = plan.run(f"map_in_box{suffix}", "scorer.map_in_box", density)
+    return boxed, plan.run(f"prepare{suffix}", "detector.prepare", boxed)

@@ -11,7 +11,7 @@ from topmast_core.record import Record
 from topmast_core.settings import Settings
 from topmast_core.source_file import OutputFiles, SourceFile
 from topmast_core.stage import find_stage, listening
-from topmast_core.threads import thread_count
+from topmast_core.threads import on_a_core, thread_count
 from topmast_orchestrator.checkpoints import Checkpoints
 from topmast_orchestrator.events import Event, Observer
 from topmast_orchestrator.machine import InputInfo, Job, Outcome, Task, advance
@@ -97,7 +97,9 @@ def run_here(
         while not (step := advance(PROTOCOLS[kind], job, finished)).result:
             waiting = [task for task in step.ready if task.name not in running.values()]
             for task in waiting[: thread_count() - len(running)]:
-                future = pool.submit(_resume_or_perform, task, records, observe, checkpoints)
+                future = pool.submit(
+                    on_a_core, _resume_or_perform, task, records, observe, checkpoints
+                )
                 running[future] = task.name
             if not running:
                 raise RuntimeError(f"the {kind} protocol waits for a task that it never planned")

@@ -35,10 +35,20 @@ def to_mmcif(
     entities = block.get_mmcif_category("_entity")
     entities["pdbx_description"] = [descriptions.get(entity) for entity in entities["id"]]
     block.set_mmcif_category("_entity", entities)
+    names_used = block.get_mmcif_category("_chem_comp")["id"]
+    block.set_mmcif_category("_chem_comp", {"id": names_used, "type": list(map(_kind, names_used))})
     add_sequence_scheme(block, structure)
     if confidence is not None:
         add_confidence(block, model, names, confidence)
     return document.as_string()
+
+
+def _kind(name: str) -> str:
+    """A residue's `_chem_comp.type`, without which Mol* draws no cartoon."""
+    kind = gemmi.find_tabulated_residue(name)
+    if kind.is_nucleic_acid():
+        return "RNA linking" if kind.kind == gemmi.ResidueKind.RNA else "DNA linking"
+    return "L-peptide linking" if kind.is_amino_acid() else "non-polymer"
 
 
 def _add_chains(

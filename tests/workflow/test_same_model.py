@@ -10,7 +10,7 @@ from topmast_core.map_io import write_map
 
 
 def assert_same(first, second):
-    """No offset at all. A last bit can tip the choice between two readings of one residue."""
+    """Rescaled values round differently, which can tip the choice between two readings."""
     assert first.shape == second.shape
     assert np.abs(np.median(first - second, axis=0)).max() < 0.002
     assert np.linalg.norm(first - second, axis=1).max() < 0.3
@@ -22,7 +22,8 @@ def test_the_model_moves_with_the_origin(built, example, tmp_path_factory, shift
     folder, density = tmp_path_factory.mktemp("moved"), example_map()
     write_map(density.replace(origin=density.origin + shift), folder / "map.mrc")
     build(folder / "map.mrc", example[1], folder / "out")
-    assert_same(cas(folder / "out" / "model.cif") - shift, cas(built / "model.cif"))
+    moved, original = cas(folder / "out" / "model.cif") - shift, cas(built / "model.cif")
+    assert abs(moved - original).max() < 0.0015  # the file's last digit
 
 
 def test_scale_offset_byte_order_and_axis_order(built, example, tmp_path):

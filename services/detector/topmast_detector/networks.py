@@ -1,7 +1,6 @@
 """The two networks as stages see them: arrays in, arrays out, wherever they run."""
 
 import os
-import threading
 from collections.abc import Callable
 from functools import lru_cache, partial
 from pathlib import Path
@@ -10,7 +9,6 @@ from typing import Protocol
 import numpy as np
 import torch
 
-from topmast_core.threads import thread_count
 from topmast_detector.device import choose_device, describe, fastest_dtype
 from topmast_detector.grid_network import GridNetwork
 from topmast_detector.outputs import GRID_CHANNELS
@@ -53,7 +51,6 @@ class TorchNetworks:
         self._device = choose_device()
         self._dtype = fastest_dtype(self._device)
         self._grid, self._residue = load_networks(weights, self._device, self._dtype)
-        self._turn = threading.Lock()  # one call already uses every thread that is allowed
         self.description = describe(self._device)
         self.version = weights_version(weights)
 
@@ -64,8 +61,8 @@ class TorchNetworks:
         return in_whole_batches(partial(self._run, self._residue), patches)
 
     def _run(self, network: torch.nn.Module, values: np.ndarray, *arguments: int) -> np.ndarray:
-        with self._turn, torch.inference_mode():
-            torch.set_num_threads(thread_count())
+        with torch.inference_mode():
+            torch.set_num_threads(1)  # callers spread whole tiles and batches over the cores
             tensor = torch.from_numpy(values).to(self._device, self._dtype)
             return network(tensor, *arguments).float().cpu().numpy()
 

@@ -22,8 +22,6 @@ def with_report(output: OutputFiles, map: SourceFile | None, command: str) -> Ou
     result = BuildResult.model_validate_json(files[RESULT_FILE].text)
     document = gemmi.cif.read_string(files[MODEL_FILE].text)
     structure = gemmi.make_structure_from_block(document[0])
-    # Mol* draws no cartoon through residues whose type is left blank, but can work types out.
-    document[0].find_mmcif_category("_chem_comp").erase()
     atoms = np.array([site.atom.pos.tolist() for site in structure[0].all()])
     view = find_view(result, files, map, atoms)
     texts = {

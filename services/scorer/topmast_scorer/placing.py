@@ -1,0 +1,37 @@
+"""Moving between the map's frame and its box's, in which the first voxel is at zero.
+
+A build works in the box's frame. Coordinates then round alike wherever the header puts the map, so
+the model moves exactly with the origin.
+"""
+
+import numpy as np
+
+from topmast_core.density import DensityMap
+from topmast_core.imported_model import ImportedModel
+from topmast_core.model import Model
+from topmast_scorer.scores import ScoredModel
+
+
+def map_in_box(density: DensityMap) -> DensityMap:
+    return density.replace(origin=np.zeros(3))
+
+
+def kept_in_box(kept: ImportedModel, density: DensityMap) -> ImportedModel:
+    model = kept.model.replace(atoms=kept.model.atoms - density.origin)
+    return kept.replace(model=model, other_atoms=kept.other_atoms - density.origin)
+
+
+def model_in_map(model: Model, density: DensityMap) -> Model:
+    return model.replace(atoms=model.atoms + density.origin)
+
+
+def scored_in_map(scored: ScoredModel, density: DensityMap) -> ScoredModel:
+    origin = density.origin
+    operators = tuple(
+        each.replace(shift=(each.shift + origin - each.rotation @ origin).round(3).tolist())
+        for each in scored.symmetry.operators
+    )
+    return scored.replace(
+        model=model_in_map(scored.model, density),
+        symmetry=scored.symmetry.replace(operators=operators),
+    )
