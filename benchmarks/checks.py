@@ -9,13 +9,6 @@ from pathlib import Path
 import numpy as np
 from harness import DATA, Case, cases, parser_for, print_header, print_row
 from scipy.spatial import KDTree
-from topmast_detector.preparation import prepare
-from topmast_detector.reading import read_model
-from topmast_detector.solvent import load_map
-from topmast_detector.survey import survey
-from topmast_detector.training.corpus import NUCLEIC, read_corpus
-from topmast_detector.training.whole_maps import simulate_map, write_case
-from topmast_scorer.validation import readable, suspect_stretches
 
 import topmast
 from topmast_core.amino_acids import LETTERS
@@ -23,6 +16,13 @@ from topmast_core.grouping import groups
 from topmast_core.imported_model import import_model
 from topmast_core.map_io import read_map
 from topmast_core.source_file import SourceFile
+from topmast_detector.preparation import prepare
+from topmast_detector.reading import read_model
+from topmast_detector.solvent import load_map
+from topmast_detector.survey import survey
+from topmast_detector.training.corpus import NUCLEIC, read_corpus
+from topmast_detector.training.whole_maps import simulate_map, write_case
+from topmast_scorer.validation import readable, suspect_stretches
 
 STRETCH = 20  # residues
 COMPLEXES, COMPLEX_RESOLUTIONS = 8, (3.0, 3.5, 4.0, 4.4)

@@ -17,8 +17,6 @@ from tempfile import TemporaryDirectory
 
 import gemmi
 import numpy as np
-from topmast_detector.training.corpus import read_corpus
-from topmast_refiner.backbone import build_backbone
 
 from topmast_core.amino_acids import CA, CB
 from topmast_core.imported_model import read_structure
@@ -26,6 +24,8 @@ from topmast_core.map_io import read_map, write_map
 from topmast_core.model import Model
 from topmast_core.model_density import around
 from topmast_core.source_file import SourceFile
+from topmast_detector.training.corpus import read_corpus
+from topmast_refiner.backbone import build_backbone
 
 FROM_REFEREE = ("complete", "bond_rmsd", "torn", "clashes", "rmsd", "atom_rmsd", "placed")
 

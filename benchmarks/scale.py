@@ -12,10 +12,10 @@ import numpy as np
 from harness import DATA, ROOT, measured, print_header, print_row, referee
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
-from topmast_detector.training.corpus import Entry, read_corpus
-from topmast_detector.training.whole_maps import simulate_map, write_case
 
 from topmast_core.amino_acids import CA
+from topmast_detector.training.corpus import Entry, read_corpus
+from topmast_detector.training.whole_maps import simulate_map, write_case
 
 RESOLUTION, SEED = 3.2, 2
 CLEARANCE = 7.0  # Å between the Cα of different molecules

@@ -12,12 +12,12 @@ import matplotlib.pyplot as plt
 import numpy as np
 from harness import RESULTS, ROOT, Case, cases, parser_for, print_header, print_row, referee
 from scipy.spatial import KDTree
-from topmast_scorer.evaluation import pair_up
 
 from topmast_core.amino_acids import UNKNOWN
 from topmast_core.imported_model import import_model
 from topmast_core.model import Model
 from topmast_core.source_file import SourceFile
+from topmast_scorer.evaluation import pair_up
 
 CAUSES = (
     "Missed point",

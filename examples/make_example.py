@@ -5,10 +5,9 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from topmast_detector.training.whole_maps import entry_of, simulate_map, write_case
-
 from topmast_core.imported_model import import_model
 from topmast_core.source_file import SourceFile
+from topmast_detector.training.whole_maps import entry_of, simulate_map, write_case
 
 RESOLUTION, SEED = 3.0, 2
 FOLDER = Path(__file__).parent / "simulated"

@@ -13,16 +13,16 @@ from pathlib import Path
 
 import numpy as np
 from scipy import optimize, special
-from topmast_detector.training.corpus import Entry, read_corpus
-from topmast_detector.training.whole_maps import model_of, simulate_map, write_case
-from topmast_orchestrator.local import run_here
-from topmast_scorer.confidence import COEFFICIENTS, evidence_of
-from topmast_scorer.evaluation import pair_up
 
 from topmast_core.amino_acids import UNKNOWN
 from topmast_core.errors import NothingBuiltError
 from topmast_core.settings import Settings
 from topmast_core.source_file import SourceFile
+from topmast_detector.training.corpus import Entry, read_corpus
+from topmast_detector.training.whole_maps import model_of, simulate_map, write_case
+from topmast_orchestrator.local import run_here
+from topmast_scorer.confidence import COEFFICIENTS, evidence_of
+from topmast_scorer.evaluation import pair_up
 
 RESOLUTIONS = (3.6, 5.4)  # Å; sharper maps give too few mistakes to learn from
 LARGEST_ENTRY = 330  # residues

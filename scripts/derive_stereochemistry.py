@@ -25,7 +25,6 @@ import numpy as np
 from biotite.structure import BondType, info
 from scipy import ndimage
 from scipy.cluster.vq import kmeans2, vq
-from topmast_detector.training.corpus import read_corpus
 
 from topmast_core import stereochemistry as stereo
 from topmast_core.amino_acids import ATOM_NAMES, CB, LETTERS, NAMES, SLOTS, UNKNOWN, C, N
@@ -33,6 +32,7 @@ from topmast_core.geometry import to_residue_frame
 from topmast_core.model import Model
 from topmast_core.torsions import OMEGA, PHI, PSI, bond_angles, chi_slots, dihedrals, find_atoms
 from topmast_core.torsions import residue_torsions as torsions_of
+from topmast_detector.training.corpus import read_corpus
 
 ORDERED_B = (2.0, 35.0)  # Å²
 SAMPLES = 20_000  # residues of each amino acid

@@ -3,12 +3,12 @@
 import numpy as np
 from scipy import special
 from scipy.spatial.transform import Rotation
-from topmast_tracer.graph import link
 
 from topmast_core.detection import Detection, Readings
 from topmast_core.fragments import Fragments
 from topmast_core.model import Model
 from topmast_core.sequences import Sequences
+from topmast_tracer.graph import link
 
 
 def readings_of(model: Model, sureness: float = 3.0) -> Readings:

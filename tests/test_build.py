@@ -14,13 +14,6 @@ from ideal import oligomer
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 from support import read_model, referee, run_topmast
-from topmast_detector.growth import reread
-from topmast_detector.preparation import prepare
-from topmast_detector.reading import read
-from topmast_detector.solvent import load_map
-from topmast_detector.training.simulator import add_detergent, image, simulate_noise
-from topmast_detector.training.whole_maps import entry_of, simulate_map, write_case
-from topmast_scorer.evaluation import evaluate
 
 import topmast
 from topmast_core.amino_acids import UNKNOWN
@@ -28,6 +21,13 @@ from topmast_core.density import DensityMap
 from topmast_core.map_io import read_map, write_map
 from topmast_core.model_io import to_mmcif
 from topmast_core.source_file import SourceFile
+from topmast_detector.growth import reread
+from topmast_detector.preparation import prepare
+from topmast_detector.reading import read
+from topmast_detector.solvent import load_map
+from topmast_detector.training.simulator import add_detergent, image, simulate_noise
+from topmast_detector.training.whole_maps import entry_of, simulate_map, write_case
+from topmast_scorer.evaluation import evaluate
 
 QUICK = {"effort": "fast", "refiner": "none"}
 

@@ -1,8 +1,8 @@
 import pytest
-from topmast_orchestrator.machine import InputInfo, Job, Outcome, advance
-from topmast_orchestrator.sweep import sweep_for
 
 from topmast_core.settings import Settings
+from topmast_orchestrator.machine import InputInfo, Job, Outcome, advance
+from topmast_orchestrator.sweep import sweep_for
 
 JOB = Job(kind="toy", inputs={"map": InputInfo(name="a.mrc", sha256="0")}, settings=Settings())
 

@@ -11,16 +11,16 @@ from collections import Counter
 from pathlib import Path
 
 from common import cpu_seconds, inputs_of, parser_for, planned_stack, print_table, run_at_once
-from topmast_api.client import Client
-from topmast_orchestrator.events import Event
-from topmast_orchestrator.local import run_here
 
 from topmast.facility.stack import Stack
+from topmast_api.client import Client
 from topmast_core.encoding import encode
 from topmast_core.record import Record
 from topmast_core.settings import Settings
 from topmast_core.source_file import OutputFiles, SourceFile
 from topmast_core.threads import limit_threads
+from topmast_orchestrator.events import Event
+from topmast_orchestrator.local import run_here
 from topmast_runtime.bus import Bus
 from topmast_runtime.catalogue import service_of, services
 from topmast_runtime.messages import Assignment, Report, Result

@@ -8,10 +8,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import psutil
-from topmast_api.client import Client
-from topmast_api.v1.jobs_pb2 import Job
 
 from topmast.facility.stack import Stack
+from topmast_api.client import Client
+from topmast_api.v1.jobs_pb2 import Job
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "simulated"
 SMALL_JOB = {"effort": "fast", "refiner": "none"}

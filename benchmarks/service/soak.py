@@ -13,9 +13,9 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor, wait
 
 from common import SMALL_JOB, family, inputs_of, parser_for, planned_stack, print_table
-from topmast_api.client import Client
 
 from topmast.facility.stack import Stack
+from topmast_api.client import Client
 from topmast_runtime.bus import Bus
 from topmast_runtime.event_log import STREAM
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import urllib3
 from common import cpu_seconds, family, inputs_of, parser_for, planned_stack, print_table
-from topmast_api.client import Client
 
 from topmast.facility.stack import Stack
 from topmast.running import run_job
+from topmast_api.client import Client
 from topmast_core.settings import Settings
 from topmast_core.threads import allowed_cores
 

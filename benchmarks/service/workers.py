@@ -3,6 +3,7 @@
 import time
 
 from common import SMALL_JOB, cpu_seconds, parser_for, planned_stack, print_table, run_at_once
+
 from topmast_api.client import Client
 
 

@@ -51,8 +51,11 @@ def build(plan: Plan) -> str:
             plan, known, graph, "mended", assemble(plan, known, "mended", pool, copies)
         )
 
-    unrefined = next(f"unsequenced/{label}" for label, models in finished.items() if models)
-    extras = [*inputs.files, *hits, *check_overfitting(plan, known, inputs.density, unrefined)]
+    extras = [*inputs.files, *hits]
+    if known.halves:
+        unrefined = next(f"unsequenced/{label}" for label, models in finished.items() if models)
+        placed = plan.run("model_in_map", "scorer.model_in_map", unrefined, inputs.density)
+        extras += check_overfitting(plan, known.halves, placed)
     models = [
         plan.run(f"in_map/{task}", "scorer.scored_in_map", task, inputs.density)
         for task in scored.values()

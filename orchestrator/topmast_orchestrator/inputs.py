@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from topmast_core.settings import Hand
 from topmast_orchestrator.identification import load_database
-from topmast_orchestrator.known import Known, load_halves, load_map
+from topmast_orchestrator.known import Known, load_halves, load_map, load_sequences
 from topmast_orchestrator.machine import Plan
 
 
@@ -21,10 +21,7 @@ class Inputs:
 
 def prepare_inputs(plan: Plan) -> Inputs:
     settings, given = plan.job.settings, plan.job.inputs
-    if "sequences" in given:
-        sequences = plan.run("load_sequences", "tracer.load_sequences", "sequences")
-    else:
-        sequences = plan.run("load_sequences", "tracer.no_sequences")
+    sequences = load_sequences(plan)
     kept = [plan.run("load_kept", "scorer.import_model", "keep")] if "keep" in given else []
     load_database(plan)
     density = load_map(plan)

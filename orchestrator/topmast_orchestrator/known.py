@@ -18,6 +18,12 @@ class Known:
     halves: str | None = None  # the half maps, compared, if there are any
 
 
+def load_sequences(plan: Plan) -> str:
+    if "sequences" not in plan.job.inputs:
+        return plan.run("load_sequences", "tracer.no_sequences")
+    return plan.run("load_sequences", "tracer.load_sequences", "sequences")
+
+
 def load_map(plan: Plan, *, flip: bool = False) -> str:
     """The job's map: masked if there is a mask, and sharpened if there are half maps."""
     density, halves = _load_as_given(plan, flip), load_halves(plan, flip=flip)

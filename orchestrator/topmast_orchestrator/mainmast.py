@@ -5,7 +5,7 @@ from itertools import product
 
 from topmast_core.settings import Effort, Hand, Refiner
 from topmast_orchestrator.half_maps import check_overfitting
-from topmast_orchestrator.known import Known, load_halves, load_map
+from topmast_orchestrator.known import load_halves, load_map, load_sequences
 from topmast_orchestrator.machine import Job, Plan
 from topmast_orchestrator.refinement import refine_once
 
@@ -38,10 +38,7 @@ SWEEPS = {
 
 def build(plan: Plan) -> str:
     settings, sweep = plan.job.settings, SWEEPS[plan.job.settings.effort]
-    if "sequences" in plan.job.inputs:
-        sequences = plan.run("load_sequences", "tracer.load_sequences", "sequences")
-    else:
-        sequences = plan.run("load_sequences", "tracer.no_sequences")
+    sequences = load_sequences(plan)
     protein = plan.run(
         "one_protein", "tracer.one_protein", sequences, other_options=_other_options(plan.job)
     )
@@ -79,10 +76,7 @@ def build(plan: Plan) -> str:
     ]  # fmt: skip
     extras = [drawn]
     if halves := load_halves(plan):
-        # The check moves a model by its map's origin, and these traces are in place already.
-        at_zero = plan.run("map_in_box", "scorer.map_in_box", density)
-        known = Known(density, scaled, sequences, [], halves)
-        extras += check_overfitting(plan, known, at_zero, traces[best[0]])
+        extras += check_overfitting(plan, halves, traces[best[0]])
     return plan.run(
         "publish", "scorer.publish_ranked", density, scored, extras,
         merits=[merits[label] for label in best], provenance=plan.provenance(),

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 from grpc import StatusCode
+
 from topmast_api.client import Client, ServiceError
 from topmast_api.v1 import events_pb2
 from topmast_api.v1.jobs_pb2 import Job
-from topmast_orchestrator.events import Event, Observer
-
 from topmast_core import errors
 from topmast_core.errors import InputError, TopmastError
 from topmast_core.settings import Settings
 from topmast_core.source_file import OutputFile, OutputFiles, SourceFile
+from topmast_orchestrator.events import Event, Observer
 
 _LOCAL_KINDS: dict[int, Any] = {
     events_pb2.EVENT_KIND_STARTED: "started",

@@ -5,8 +5,8 @@ from urllib.parse import urlsplit
 
 from pydantic import ByteSize, Field, FilePath, ValidationError, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
-from topmast_api.channel import is_loopback
 
+from topmast_api.channel import is_loopback
 from topmast_core.errors import InputError
 
 PREFIX = "TOPMAST_"

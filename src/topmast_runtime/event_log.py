@@ -7,8 +7,8 @@ from typing import Any, Self
 
 from google.protobuf import json_format
 from nats.js.api import AckPolicy, ConsumerConfig, DeliverPolicy, Header
-from topmast_api.v1.events_pb2 import JobEvent
 
+from topmast_api.v1.events_pb2 import JobEvent
 from topmast_runtime.bus import BUS_ERRORS, Bus
 from topmast_runtime.messages import digest
 

@@ -11,13 +11,13 @@ from typing import IO, Any
 
 from grpc import StatusCode
 from pydantic import ByteSize
+
 from topmast_api.v1.objects_pb2 import (
     DownloadRequest,
     DownloadResponse,
     UploadRequest,
     UploadResponse,
 )
-
 from topmast_runtime.config import Config
 from topmast_runtime.guard import CallError, caller
 from topmast_runtime.messages import Reference

@@ -10,9 +10,9 @@ from typing import Any
 import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
+
 from topmast_api.channel import KEEPALIVE_MS
 from topmast_api.v1.objects_pb2_grpc import add_ObjectServiceServicer_to_server
-
 from topmast_core.errors import TopmastError
 from topmast_runtime.bus import Bus
 from topmast_runtime.config import Config

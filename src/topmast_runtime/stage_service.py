@@ -6,6 +6,7 @@ from typing import Any
 
 from google.protobuf.json_format import MessageToDict
 from grpc import StatusCode
+
 from topmast_api.v1.stages_pb2 import (
     Argument,
     ListStagesRequest,
@@ -15,7 +16,6 @@ from topmast_api.v1.stages_pb2 import (
     Stage,
     StageResult,
 )
-
 from topmast_core.errors import InputError
 from topmast_runtime.child_protocol import Order, Update
 from topmast_runtime.event_log import make_event

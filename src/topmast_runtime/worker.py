@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from topmast_api.v1.stages_pb2_grpc import add_StageServiceServicer_to_server
-
 from topmast_core.errors import TopmastError
 from topmast_runtime.bus import BUS_ERRORS
 from topmast_runtime.catalogue import service_of

@@ -5,11 +5,11 @@ from hypothesis import strategies as st
 from ideal import fragment, oligomer, readings_of, sequences_of
 from scipy.spatial import distance
 from scipy.spatial.transform import Rotation
+
 from topmast_assembler.chains import assign_chains
 from topmast_assembler.completion import propose_from_copies
 from topmast_assembler.selection import assemble
 from topmast_assembler.symmetry import find_symmetry
-
 from topmast_core.fragments import Fragments
 
 

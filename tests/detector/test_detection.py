@@ -4,6 +4,10 @@ import pytest
 import torch
 from scipy.spatial import KDTree
 from support import run_topmast
+
+from topmast_core.errors import InputError
+from topmast_core.map_io import read_map
+from topmast_core.source_file import SourceFile
 from topmast_detector import networks, tiles
 from topmast_detector.detection import detect
 from topmast_detector.patches import sample_patches
@@ -13,10 +17,6 @@ from topmast_detector.residue_network import ResidueNetwork
 from topmast_detector.solvent import load_map
 from topmast_detector.weights_io import SHIPPED, load_weights
 from topmast_tracer.dense_points import dense_points
-
-from topmast_core.errors import InputError
-from topmast_core.map_io import read_map
-from topmast_core.source_file import SourceFile
 
 
 @pytest.fixture(scope="module")

@@ -8,16 +8,16 @@ import pytest
 import torch
 from safetensors.torch import load_file
 from support import EXAMPLE, run_topmast
+
+from topmast_core.density import DensityMap
+from topmast_core.errors import InputError
+from topmast_core.model_io import to_mmcif
 from topmast_detector.training import residue_task
 from topmast_detector.training.corpus import read_corpus
 from topmast_detector.training.crops import make_crop
 from topmast_detector.training.loop import Run, train
 from topmast_detector.training.real_maps import read_pairs
 from topmast_detector.weights_io import SHIPPED
-
-from topmast_core.density import DensityMap
-from topmast_core.errors import InputError
-from topmast_core.model_io import to_mmcif
 
 CPU = torch.device("cpu")
 

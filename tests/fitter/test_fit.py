@@ -10,10 +10,6 @@ import pytest
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 from support import run_topmast
-from topmast_detector.solvent import load_map
-from topmast_fitter.domains import split_domains
-from topmast_fitter.field import Field
-from topmast_fitter.vesper import SIGNIFICANT, Body, even_rotations, judge, search
 
 import topmast
 from topmast_core.density import DensityMap
@@ -23,6 +19,10 @@ from topmast_core.sequences import Protein
 from topmast_core.source_file import SourceFile
 from topmast_core.threads import limit_threads
 from topmast_core.vectors import blur_atoms
+from topmast_detector.solvent import load_map
+from topmast_fitter.domains import split_domains
+from topmast_fitter.field import Field
+from topmast_fitter.vesper import SIGNIFICANT, Body, even_rotations, judge, search
 
 
 def read(path):

@@ -8,8 +8,6 @@ import numpy as np
 import pytest
 from scipy.spatial import KDTree
 from support import EXAMPLE
-from topmast_fitter.confidence import read_plddt
-from topmast_fitter.gathering import gather_templates
 
 from topmast_core.amino_acids import LETTERS
 from topmast_core.errors import InputError, TopmastError
@@ -17,6 +15,8 @@ from topmast_core.imported_model import import_model
 from topmast_core.sequences import Protein, Sequences
 from topmast_core.source_file import SourceFile
 from topmast_core.stage import listening
+from topmast_fitter.confidence import read_plddt
+from topmast_fitter.gathering import gather_templates
 
 
 class Notices(list):

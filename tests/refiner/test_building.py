@@ -1,15 +1,15 @@
 import numpy as np
 import pytest
+
+from topmast_core.amino_acids import CB
+from topmast_core.stereochemistry import HAS_SLOT, clashing_pairs
+from topmast_core.torsions import OMEGA, residue_torsions
 from topmast_refiner.backbone import build_backbone
 from topmast_refiner.contacts import disulfides
 from topmast_refiner.minimisation import Objective
 from topmast_refiner.obstacles import NO_OBSTACLES
 from topmast_refiner.rounds import complete
 from topmast_refiner.target import make_target
-
-from topmast_core.amino_acids import CB
-from topmast_core.stereochemistry import HAS_SLOT, clashing_pairs
-from topmast_core.torsions import OMEGA, residue_torsions
 
 
 def test_a_backbone_comes_back_from_its_cas(reference, trace_of, rmsd):

@@ -5,6 +5,10 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+
+from topmast_core.errors import InputError, TopmastError
+from topmast_core.settings import Settings
+from topmast_core.stereochemistry import summarise_geometry
 from topmast_orchestrator.known import Known
 from topmast_orchestrator.machine import Job, Plan
 from topmast_orchestrator.refinement import refine_backbone
@@ -12,10 +16,6 @@ from topmast_refiner import rosetta
 from topmast_refiner.mdff import mdff
 from topmast_refiner.obstacles import NO_OBSTACLES
 from topmast_refiner.rounds import complete
-
-from topmast_core.errors import InputError, TopmastError
-from topmast_core.settings import Settings
-from topmast_core.stereochemistry import summarise_geometry
 
 # It returns the template, with each residue that the FASTA adds put far out in the solvent.
 STAND_IN = """

@@ -1,16 +1,16 @@
 import numpy as np
 import pytest
 from scipy.spatial import KDTree
-from topmast_refiner import parts
-from topmast_refiner.assessment import assess
-from topmast_refiner.obstacles import Obstacles
-from topmast_refiner.refining import refine
 
 from topmast_core import threads
 from topmast_core.amino_acids import CA, CB, UNKNOWN
 from topmast_core.model_density import present_atoms
 from topmast_core.secondary_structure import secondary_structure
 from topmast_core.stereochemistry import HAS_SLOT, summarise_geometry
+from topmast_refiner import parts
+from topmast_refiner.assessment import assess
+from topmast_refiner.obstacles import Obstacles
+from topmast_refiner.refining import refine
 
 
 @pytest.fixture(scope="module")

@@ -9,6 +9,12 @@ import pytest
 from ideal import oligomer, readings_of
 from scipy.spatial.transform import Rotation
 from support import EXAMPLE, referee, run_topmast
+
+import topmast
+from topmast_core.amino_acids import UNKNOWN
+from topmast_core.model_io import to_mmcif
+from topmast_core.source_file import SourceFile
+from topmast_core.symmetry import Symmetry
 from topmast_detector.preparation import prepare
 from topmast_detector.reading import read_model
 from topmast_detector.solvent import load_map
@@ -18,12 +24,6 @@ from topmast_scorer.dot import dot_score
 from topmast_scorer.evaluation import evaluate
 from topmast_scorer.scores import rank, score
 from topmast_scorer.voxel_size import check_voxel_size
-
-import topmast
-from topmast_core.amino_acids import UNKNOWN
-from topmast_core.model_io import to_mmcif
-from topmast_core.source_file import SourceFile
-from topmast_core.symmetry import Symmetry
 
 
 @pytest.fixture(scope="module")

@@ -5,9 +5,9 @@ import uuid
 import pytest
 from service.harness import CHEAP_OPTIONS, need, stack_settings
 from support import ROOT, run_topmast
-from topmast_api.client import Client
 
 from topmast.facility.stack import Stack
+from topmast_api.client import Client
 
 
 @pytest.fixture(scope="session")

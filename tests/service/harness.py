@@ -14,9 +14,9 @@ import pytest
 import urllib3
 from prometheus_client.parser import text_string_to_metric_families
 from support import ROOT
+
 from topmast_api.client import ServiceError
 from topmast_api.v1.events_pb2 import EventKind
-
 from topmast_runtime.bus import Bus
 from topmast_runtime.object_store import ObjectStore
 

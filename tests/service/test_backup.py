@@ -1,10 +1,10 @@
 import shutil
 
 from service.harness import need, stack_settings, submit_toy, until_event
-from topmast_api.client import Client
-from topmast_api.v1.events_pb2 import JOB_STATE_SUCCEEDED
 
 from topmast.facility.stack import Stack
+from topmast_api.client import Client
+from topmast_api.v1.events_pb2 import JOB_STATE_SUCCEEDED
 
 
 def toy_stack(folder):

@@ -18,10 +18,10 @@ from service.harness import (
     times_ended,
     upload_bytes,
 )
+
 from topmast_api.client import Client
 from topmast_api.v1.events_pb2 import JOB_STATE_CANCELLED, JOB_STATE_SUCCEEDED
 from topmast_api.v1.objects_pb2 import File
-
 from topmast_runtime.object_store import RESULTS, WORK, folder_of
 
 

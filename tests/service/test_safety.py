@@ -12,11 +12,11 @@ import urllib3
 from grpc import StatusCode
 from service.harness import eventually, need, refused, stack_settings, submit_toy, tls_settings
 from support import ROOT, run_topmast
+
+from topmast.facility.stack import Stack, free_port
 from topmast_api.channel import needs_tls
 from topmast_api.client import Client
 from topmast_api.v1.events_pb2 import JOB_STATE_SUCCEEDED
-
-from topmast.facility.stack import Stack, free_port
 from topmast_core.errors import InputError
 from topmast_runtime.config import Config, from_environment
 

@@ -18,6 +18,7 @@ from service.harness import (
     until_event,
 )
 from support import run_topmast
+
 from topmast_api.v1.events_pb2 import JOB_STATE_RUNNING, JOB_STATE_SUCCEEDED
 
 

@@ -1,9 +1,9 @@
 import pytest
 from grpc import StatusCode
 from service.harness import refused, upload_bytes
+
 from topmast_api.client import Client
 from topmast_api.v1.stages_pb2 import StageResult
-
 from topmast_core.encoding import decode
 from topmast_runtime.catalogue import services
 

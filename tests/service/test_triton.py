@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from service.harness import TRITON_ENV, submit_example, tls_settings
 from support import run_topmast
+
 from topmast_detector.networks import TorchNetworks
 from topmast_detector.patches import PATCH_WIDTH
 from topmast_detector.triton_client import MODELS, TritonError, TritonNetworks

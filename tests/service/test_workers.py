@@ -14,8 +14,8 @@ from service.harness import (
     submit_toy,
     until_event,
 )
-from topmast_api.v1.events_pb2 import JOB_STATE_FAILED, JOB_STATE_RUNNING, JOB_STATE_SUCCEEDED
 
+from topmast_api.v1.events_pb2 import JOB_STATE_FAILED, JOB_STATE_RUNNING, JOB_STATE_SUCCEEDED
 from topmast_runtime.object_store import (
     RESULTS,
     UPLOADS,

@@ -3,16 +3,16 @@ import pytest
 from ideal import graph_of, oligomer, readings_of, sequences_of
 from scipy.spatial import distance
 from scipy.spatial.transform import Rotation
-from topmast_tracer.alignment import thread
-from topmast_tracer.census import take_census
-from topmast_tracer.routing import route
-from topmast_tracer.unsequenced import add_unsequenced
-from topmast_tracer.walk import walk
 
 from topmast_core.amino_acids import LETTERS, UNKNOWN
 from topmast_core.errors import InputError
 from topmast_core.model import Model
 from topmast_core.sequences import Protein, Sequences
+from topmast_tracer.alignment import thread
+from topmast_tracer.census import take_census
+from topmast_tracer.routing import route
+from topmast_tracer.unsequenced import add_unsequenced
+from topmast_tracer.walk import walk
 
 
 def backwards(model):

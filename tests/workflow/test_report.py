@@ -60,7 +60,7 @@ def test_the_viewer_has_the_model_as_a_cartoon_inside_its_density(page):
           (part, axis) => Math.round((part - min[axis]) / (max[axis] - min[axis]) * space.dimensions[axis]));
         const levels = Array.from(x, (_, n) => space.get(data, ...voxel([x[n], y[n], z[n]])));
         return levels.filter((level) => level > controls.contour.value).length / levels.length;
-    """)  # noqa: E501
+    """)
     assert inside > 0.7
 
 

@@ -9,11 +9,11 @@ from typing import Any
 
 from grpc import StatusCode
 from pydantic import TypeAdapter, ValidationError
+
 from topmast_api.v1 import jobs_pb2 as api
 from topmast_api.v1.events_pb2 import EVENT_KIND_ENDED
 from topmast_api.v1.jobs_pb2_grpc import add_JobServiceServicer_to_server
 from topmast_api.v1.objects_pb2 import File
-
 from topmast_core.errors import InputError
 from topmast_orchestrator.service.conductor import open_queues
 from topmast_orchestrator.service.job_record import JobRecord

@@ -6,8 +6,8 @@ import re
 
 from google.protobuf.json_format import MessageToDict
 from grpc import StatusCode
-from topmast_api.v1.jobs_pb2 import SubmitJobRequest
 
+from topmast_api.v1.jobs_pb2 import SubmitJobRequest
 from topmast_core.errors import InputError
 from topmast_core.settings import Settings
 from topmast_orchestrator.machine import InputInfo, Job

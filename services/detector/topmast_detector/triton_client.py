@@ -4,10 +4,10 @@ import os
 from functools import partial
 
 import numpy as np
-from topmast_api.channel import needs_tls
 from tritonclient.grpc import InferenceServerClient, InferInput
 from tritonclient.utils import InferenceServerException, np_to_triton_dtype
 
+from topmast_api.channel import needs_tls
 from topmast_detector.networks import in_whole_batches
 from topmast_detector.outputs import CELL, GRID_CHANNELS, RESIDUE_CHANNELS
 

@@ -2,11 +2,10 @@
 
 from pathlib import Path
 
-from topmast_scorer import evaluation
-
 from topmast.running import FilePath
 from topmast_core.imported_model import import_model
 from topmast_core.source_file import SourceFile
+from topmast_scorer import evaluation
 
 
 def evaluate(model: FilePath, reference: FilePath) -> evaluation.Evaluation:

@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
-from topmast_orchestrator.events import Observer
-
 from topmast.running import FilePath, checked_settings, run_job
 from topmast_core.fit_result import FitResult
+from topmast_orchestrator.events import Observer
 
 
 def fit(

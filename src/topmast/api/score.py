@@ -1,9 +1,8 @@
 """`topmast.score`."""
 
-from topmast_orchestrator.events import Observer
-
 from topmast.running import FilePath, checked_settings, run_job
 from topmast_core.result import ScoreResult
+from topmast_orchestrator.events import Observer
 
 
 def score(

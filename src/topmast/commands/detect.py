@@ -17,11 +17,10 @@ def detect(
     from topmast_core.threads import limit_threads
 
     limit_threads(threads)
-    from topmast_detector.solvent import load_map
-
     from topmast.result_folder import check_destination
     from topmast_core.map_io import write_map
     from topmast_core.source_file import SourceFile
+    from topmast_detector.solvent import load_map
 
     density = load_map(SourceFile.at(map), voxel_size=voxel_size)
     from topmast_detector.networks import networks

@@ -45,13 +45,12 @@ def train(
     from topmast_core.threads import limit_threads, thread_count
 
     limit_threads(threads)
+    from topmast.display import showing_progress
     from topmast_detector.device import choose_device, describe
     from topmast_detector.training.corpus import read_corpus
     from topmast_detector.training.loop import RECIPES, Run, train
     from topmast_detector.weights_io import SHIPPED
     from topmast_orchestrator.events import Event
-
-    from topmast.display import showing_progress
 
     device, corpus = choose_device(), read_corpus(structures)
     if pairs:

@@ -16,11 +16,10 @@ def triton(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Write a Triton model repository for both networks."""
+    from topmast.result_folder import check_destination
     from topmast_detector.networks import weights_folder
     from topmast_detector.triton_client import MODELS
     from topmast_detector.triton_repository import write_repository
-
-    from topmast.result_folder import check_destination
 
     check_destination(out, overwrite, list(MODELS.values()))
     for model in write_repository(out, weights_folder(), precision):

@@ -11,6 +11,8 @@ from topmast_detector.training.corpus import NUCLEIC, Entry
 from topmast_detector.training.simulator import draw_resolution, image, lay_atoms, mobility_of
 
 PAD = 4.0  # Å beyond the box from which atoms still reach into it
+# If every crop were centred on protein, the networks would learn to expect it in any noise.
+ASTRAY_SHARE, ASTRAY_SPREAD = 0.4, 18.0  # of simulated crops; Å along each axis
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,8 @@ def make_crop(
     resolution = resolution or entry.resolution or draw_resolution(rng)
     nucleic = entry.other_atoms[entry.other_kinds == NUCLEIC]
     anchors = nucleic if len(nucleic) and rng.random() < 0.7 else entry.atoms[:, CA]
-    centre = anchors[rng.integers(len(anchors))] + rng.normal(0, 2, 3)
+    astray = entry.density is None and rng.random() < ASTRAY_SHARE
+    centre = anchors[rng.integers(len(anchors))] + rng.normal(0, ASTRAY_SPREAD if astray else 4, 3)
     turn = Rotation.random(rng=rng).as_matrix() * rng.uniform(0.975, 1.025)
 
     def move(points: np.ndarray) -> np.ndarray:
@@ -81,8 +84,11 @@ def _scale(density: np.ndarray, landmarks: np.ndarray, rng: np.random.Generator)
     """Bring the density at Cα to about 1, as unsurely as that can be done on a real map."""
     voxels = np.rint(landmarks).astype(int)
     voxels = voxels[((voxels >= 0) & (voxels < len(density))).all(axis=1)]
-    level = density[tuple(voxels.T)].mean() if len(voxels) else 0
-    density *= rng.lognormal(-0.05, 0.28) / max(level, 1.5 * density.std(), 1e-12)
+    if len(voxels) < 10:  # solvent, as noisy as it is beside real protein
+        density *= rng.uniform(0.05, 0.45) / max(density.std(), 1e-12)
+    else:
+        level = density[tuple(voxels.T)].mean()
+        density *= rng.lognormal(-0.05, 0.28) / max(level, 1.5 * density.std(), 1e-12)
     density += rng.normal(0, 0.04)
 
 

@@ -35,7 +35,7 @@ MARGIN = 8  # Å; a frame nearer than this to the crop's edge would read past it
 FRAMES_PER_BATCH = 3072
 FRAMES_PER_CROP = 256
 MIRRORED_SHARE = 0.06  # of crops
-EMPTY_SHARE = 0.015  # of crops, which hold only noise
+EMPTY_SHARE = 0.04  # of crops, which hold only noise
 RECYCLED_SHARE = 0.3  # of frames: these are moved by the network before it is trained on them
 RIGHT_DISTANCE, RIGHT_ANGLE = 1.6, 50.0  # Å and degrees within which a frame counts as right
 NUCLEIC_DISTANCE = 2.5  # Å from a Cα to the RNA or DNA that it would be built into
@@ -70,10 +70,10 @@ def _perturb(
     return to_map_frame(IDEAL_BACKBONE @ turns.as_matrix() + shifts[:, None], frames)
 
 
-def _scatter(centres: np.ndarray, spread: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _scatter(centres: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Frames of any orientation around (n, 3) centres."""
     turned = IDEAL_BACKBONE @ Rotation.random(len(centres), rng=rng).as_matrix()
-    return turned + (centres + rng.normal(size=centres.shape) * spread[:, None])[:, None]
+    return turned + (centres + rng.normal(0, 1.3, centres.shape))[:, None]
 
 
 def _make_scene(entry: Entry, rng: np.random.Generator) -> Scene | None:
@@ -95,19 +95,20 @@ def _make_scene(entry: Entry, rng: np.random.Generator) -> Scene | None:
     count = min(FRAMES_PER_CROP, int(1.5 * len(backbones)))
     chosen = backbones[np.resize(rng.permutation(len(backbones)), count)]
     recycled = rng.random(count) < RECYCLED_SHARE
-    # What each frame starts as: nearly right, far off, backwards, anyhow, or off the protein.
-    odds = np.where(recycled[:, None], [0.2, 0.45, 0.7, 0.93], [0.8, 0.93, 0.95, 0.98])
+    # What each frame starts as: nearly right, far off, backwards, anyhow, or anywhere.
+    odds = np.where(recycled[:, None], [0.17, 0.36, 0.55, 0.7], [0.8, 0.93, 0.95, 0.98])
     kind = (rng.random((count, 1)) > odds).sum(axis=1)
     chosen[kind == 2] = chosen[kind == 2, ::-1]
     frames = np.where(
         (kind == 0)[:, None, None], _perturb(chosen, 0.35, 10, rng), _perturb(chosen, 0.7, 26, rng)
     )
-    centres, spread = chosen[:, CA].copy(), np.where(kind == 4, 5.0, 1.3)
+    anywhere = rng.uniform(MARGIN, CROP_SIZE - MARGIN, (count, 3))
+    centres = np.where((kind == 4)[:, None], anywhere, chosen[:, CA])
     if len(near := others[central(others)]):
         foreign = rng.random(count) < min(len(near) / 600, 0.6) * np.where(recycled, 1, 0.3)
         centres[foreign] = near[rng.integers(len(near), size=foreign.sum())]
         kind[foreign] = 3
-    frames = np.where((kind >= 3)[:, None, None], _scatter(centres, spread, rng), frames)
+    frames = np.where((kind >= 3)[:, None, None], _scatter(centres, rng), frames)
     moves = np.zeros((2, recycled.sum()), int)
     moves[0] = rng.integers(3, size=recycled.sum()) * (kind[recycled] == 0)
     moves[1] = rng.choice(3, recycled.sum(), p=[0.8, 0.1, 0.1])

@@ -114,7 +114,7 @@ def _frequencies(size: int) -> tuple[np.ndarray, np.ndarray]:
 def simulate_noise(size: int, rng: np.random.Generator) -> np.ndarray:
     """An (x, y, z) cube with nothing in it, turned up as high as a map of nothing would be."""
     density = image(np.zeros((size,) * 3, np.float32), draw_resolution(rng), rng)
-    return density * np.float32(rng.uniform(0.2, 0.7) / density.std())
+    return density * np.float32(rng.uniform(0.1, 0.6) / density.std())
 
 
 def image(signal: np.ndarray, resolution: float, rng: np.random.Generator) -> np.ndarray:
