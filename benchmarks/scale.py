@@ -18,6 +18,7 @@ from topmast_detector.training.corpus import Entry, read_corpus
 from topmast_detector.training.whole_maps import simulate_map, write_case
 
 RESOLUTION, SEED = 3.2, 2
+IMAGING = 0
 CLEARANCE = 7.0  # Å between the Cα of different molecules
 CAPSID_RADIUS = 230.0  # Å
 
@@ -80,7 +81,7 @@ def main() -> None:
         make, size = makers[name]
         entry, folder = make(), ROOT / "out" / "scale" / name
         if not (folder / "reference.cif").exists():
-            write_case(entry, simulate_map(entry, RESOLUTION, SEED, size), folder)
+            write_case(entry, simulate_map(entry, RESOLUTION, SEED, size, IMAGING), folder)
         cost = measured(
             "build",
             folder / "map.mrc",

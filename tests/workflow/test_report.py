@@ -54,10 +54,13 @@ def test_the_viewer_has_the_model_as_a_cartoon_inside_its_density(page):
     inside = page.run(f"""
         const {{ grid }} = {representation("isosurface")}.obj.data.sourceData;
         const {{ Vec3 }} = molstar.lib.math.LinearAlgebra;
-        const {{ x, y, z }} = {representation("cartoon")}.obj.data.sourceData.model.atomicConformation;
-        const {{ cell, fractionalBox: {{ min, max }} }} = grid.transform, {{ space, data }} = grid.cells;
+        const {{ model }} = {representation("cartoon")}.obj.data.sourceData;
+        const {{ x, y, z }} = model.atomicConformation;
+        const {{ cell, fractionalBox: {{ min, max }} }} = grid.transform;
+        const {{ space, data }} = grid.cells;
         const voxel = (point) => Vec3.transformMat4(point, point, cell.toFractional).map(
-          (part, axis) => Math.round((part - min[axis]) / (max[axis] - min[axis]) * space.dimensions[axis]));
+          (part, axis) =>
+            Math.round((part - min[axis]) / (max[axis] - min[axis]) * space.dimensions[axis]));
         const levels = Array.from(x, (_, n) => space.get(data, ...voxel([x[n], y[n], z[n]])));
         return levels.filter((level) => level > controls.contour.value).length / levels.length;
     """)

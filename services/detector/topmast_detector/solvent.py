@@ -38,8 +38,11 @@ def strong_level(energy: np.ndarray) -> float:
 def occupied_blocks(energy: np.ndarray) -> np.ndarray:
     """(x, y, z) in blocks: clearly above the noise, or strong enough that it does not matter."""
     strong = strong_level(energy)
-    noise = np.median(energy[energy >= 1e-4 * strong])
-    return energy >= max(0.04 * strong, min(1.6 * noise, 0.15 * strong))
+    quartile, median = np.quantile(energy[energy >= 1e-4 * strong], (0.25, 0.5))
+    above_noise = median + 5 * (median - quartile)
+    if above_noise > 0.6 * strong:  # so most of the box is protein, and the median is no noise
+        above_noise = 0.15 * strong
+    return energy >= max(0.04 * strong, min(above_noise, 1.6 * median))
 
 
 def solvent_level(values: np.ndarray) -> float:

@@ -5,13 +5,14 @@ from itertools import count, product
 from typing import TypeVar
 
 import numpy as np
+from scipy import ndimage
 
 from topmast_core.density import DensityMap
 from topmast_core.stage import report_progress
 from topmast_core.threads import map_in_threads
 from topmast_detector.grid_network import SIDE_MULTIPLE
 from topmast_detector.networks import networks
-from topmast_detector.outputs import CELL, VOXELS_PER_CELL
+from topmast_detector.outputs import CELL, GRID, VOXELS_PER_CELL
 from topmast_detector.solvent import block_energy, block_shape, occupied_blocks
 
 Found = TypeVar("Found")
@@ -35,9 +36,9 @@ def cells_to_voxels(cells: np.ndarray) -> np.ndarray:
     return split.transpose(0, 3, 1, 4, 2, 5, 6).reshape(CELL * x, CELL * y, CELL * z, -1)
 
 
-def _cores(prepared: DensityMap) -> list[tuple[np.ndarray, np.ndarray]]:
-    """The corners, in voxels, of boxes that cover all but the solvent and do not overlap."""
-    occupied, block = occupied_blocks(block_energy(prepared)), block_shape(prepared)
+def _cores(prepared: DensityMap, occupied: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+    """The corners, in voxels, of boxes that cover the occupied blocks and do not overlap."""
+    block = block_shape(prepared)
     shape = np.array(prepared.values.shape)
     side = -(-shape // -(-shape // LARGEST_CORE))
     side += -side % SIDE_MULTIPLE
@@ -56,13 +57,19 @@ def scan(
     prepared: DensityMap, channels: int, digest: Callable[[np.ndarray, np.ndarray], Found]
 ) -> list[Found]:
     """What `digest` keeps of each tile, from its (3,) corner and (x, y, z, channels) cells."""
-    cores, done = _cores(prepared), count(1)
+    occupied = occupied_blocks(block_energy(prepared))
+    cores, done = _cores(prepared, occupied), count(1)
+    near_protein = np.pad(ndimage.binary_dilation(occupied), (0, SIDE_MULTIPLE))
     inner = slice(HALO // CELL, -HALO // CELL)
 
     def look(core: tuple[np.ndarray, np.ndarray]) -> Found:
         low, high = core
         cells = networks().grid(cut_tile(prepared.values, low - HALO, high + HALO), channels)
         report_progress(next(done) / len(cores))
-        return digest(low, cells[inner, inner, inner])
+        cells = cells[inner, inner, inner]
+        # Seen a tile at a time, strong noise can pass for weak protein. The whole map knows better.
+        blocks = map(np.floor_divide, map(np.arange, low, high, [CELL] * 3), block_shape(prepared))
+        cells[~near_protein[np.ix_(*blocks)], GRID["ca"]] = -np.inf
+        return digest(low, cells)
 
     return map_in_threads(look, cores)

@@ -17,8 +17,13 @@ from topmast_detector.training.simulator import image, lay_atoms, mobility_of
 MARGIN = 8  # Å of solvent on each side
 
 
-def simulate_map(entry: Entry, resolution: float, seed: int, size: int | None = None) -> DensityMap:
-    """A cube of `size` 1 Å voxels, or just enough of them, with the structure where it lies."""
+def simulate_map(
+    entry: Entry, resolution: float, seed: int, size: int | None = None, imaging: int | None = None
+) -> DensityMap:
+    """A cube of `size` 1 Å voxels, or just enough of them, with the structure where it lies.
+
+    Maps with the same `imaging` seed have the same noise level, contrast and sharpening.
+    """
     rng = np.random.default_rng(seed)
     points = np.concatenate([entry.atoms.reshape(-1, 3), entry.other_atoms])
     low, high = np.nanmin(points, axis=0), np.nanmax(points, axis=0)
@@ -28,6 +33,7 @@ def simulate_map(entry: Entry, resolution: float, seed: int, size: int | None = 
         entry.atoms - origin, entry.codes, mobility_of(entry), entry.other_atoms - origin,
         entry.other_elements, size, resolution, rng,
     )  # fmt: skip
+    rng = rng if imaging is None else np.random.default_rng(imaging)
     return DensityMap(values=image(signal, resolution, rng), origin=origin, voxel_size=np.ones(3))
 
 
