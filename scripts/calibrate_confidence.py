@@ -39,7 +39,7 @@ def observe(entry: Entry, resolution: float, seed: int) -> dict[str, np.ndarray]
         files = {role: SourceFile.at(path) for role, path in files.items()}
         settings = Settings(effort="fast", hand="keep")
         run_here("build", files, settings, lambda event: None, keep=records.__setitem__)
-    model, truth = records["score/traced"].model, model_of(entry)
+    model, truth = records["in_map/score/traced"].model, model_of(entry)
     ours, theirs = pair_up(model, truth)
     rows = np.arange(len(model.codes))
     return evidence_of(model, records["read/traced"]) | {

@@ -11,7 +11,8 @@ from topmast_orchestrator.predictions import predicted_pools
 from topmast_orchestrator.refinement import refine_backbone
 from topmast_orchestrator.sweep import sweep_for
 
-MENDED_FROM = 0.15  # the share of doubtful residues that earns a model a second round
+# The shares of doubtful residues between which a second round is needed, and has a foothold.
+MENDABLE = (0.15, 0.9)
 
 
 def build(plan: Plan) -> str:
@@ -43,7 +44,8 @@ def build(plan: Plan) -> str:
         return plan.run("publish", "scorer.nothing_built")
 
     best = max(scored, key=lambda model: plan.facts(scored[model])["expected_right"])
-    if sweep.mends and any(copies) and plan.facts(scored[best])["doubtful_share"] > MENDED_FROM:
+    doubtful = plan.facts(scored[best])["doubtful_share"]
+    if sweep.mends and any(copies) and MENDABLE[0] < doubtful < MENDABLE[1]:
         graph = tracing.reread(plan, known, best, sweep)
         again = tracing.walk(plan, known, graph, copies, range(sweep.walks, 2 * sweep.walks))
         pool = [*with_predictions.get("combined", traced), *again]

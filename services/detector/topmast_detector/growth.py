@@ -19,6 +19,7 @@ from topmast_detector.reading import read, read_model
 SAME_DISTANCE, SAME_ANGLE = 1.0, 35.0  # Å and degrees within which two frames are one candidate
 LEAST_KEPT = -3.0  # log odds of being right
 LEAST_GROWING = -1.5
+MOST_PER_SEED = 4  # in featureless density, frames would otherwise settle everywhere
 CERTAIN = 3.0  # such a residue is not tried backwards
 
 
@@ -28,9 +29,9 @@ def find_residues(prepared: DensityMap, seeds: Frames, *, rounds: int) -> Readin
     doubtful = found.backbones[(found.right < CERTAIN) & (found.near_ca > LEAST_KEPT)]
     backwards = settle(prepared, doubtful[:, ::-1], passes=3)
     found = _distinct(found.join("residues", backwards))
-    return _distinct(
-        read(prepared, _grow(prepared, found, found, rounds).backbones, carefully=True)
-    )
+    found = _grow(prepared, found, found, rounds)
+    likeliest = np.argsort(-found.right, kind="stable")[: MOST_PER_SEED * len(seeds.backbones)]
+    return _distinct(read(prepared, found.backbones[np.sort(likeliest)], carefully=True))
 
 
 def reread(prepared: DensityMap, found: Readings, model: Model, *, rounds: int) -> Readings:

@@ -41,7 +41,6 @@ def evidence_of(model: Model, readings: Readings) -> dict[str, np.ndarray]:
         "frame_over_7": window_mean(model, frame, 7),
         "sureness_over_19": window_mean(model, np.clip(readings.right, -4, 6), 19),
         "near_ca": np.clip(readings.near_ca, -4, 5),
-        "steadiness": -np.minimum(np.linalg.norm(readings.cas - model.cas, axis=1), 2),
         "links_over_5": window_mean(model, links, 5),
         "from_end": np.log1p(np.minimum(np.minimum(before, length - 1 - before), 15)),
         "stretch_length": np.log(np.minimum(length, 150)),
@@ -56,6 +55,8 @@ def confidences(model: Model, readings: Readings) -> tuple[np.ndarray, np.ndarra
         special.expit(sum(weight * evidence[name] for name, weight in fitted[what].items()))
         for what in ("residue", "backbone")
     )
+    # Builds rarely have clear backbone in the wrong register, so the fit underrates that fault.
+    right = np.minimum(right, special.expit(evidence["register"]))
     # A guessed name has no sequence behind it, so it is only as sure as its own side chain.
     given = np.array([protein.given for protein in model.proteins])[model.chain_protein][
         model.chain

@@ -18,6 +18,7 @@ STEP, STEP_RESPONSE = 3.77, 0.6  # from Cα i to i + 1
 HELIX_TURN = (4.5, 5.9)  # Å from Cα i to i + 3
 LEAST_SPANS = 30
 HELIX_TOLERANCE, STEP_TOLERANCE = 0.013, 0.025  # scale errors that each can tell from none
+HELIX_SCATTER = 0.11  # over the root of the spans: a few helices can be long or short by chance
 
 
 def check_voxel_size(density: DensityMap, backbone: Model) -> VoxelCheck:
@@ -44,7 +45,8 @@ def _scale_error(model: Model) -> float:
     helices = windows[((turns > HELIX_TURN[0]) & (turns < HELIX_TURN[1])).all(axis=1)]
     if len(helices) >= LEAST_SPANS:
         spans = np.linalg.norm(helices[:, 8] - helices[:, 1], axis=-1)
-        error, tolerance = (np.median(spans) / TWO_TURNS - 1) / TWO_TURNS_RESPONSE, HELIX_TOLERANCE
+        error = (np.median(spans) / TWO_TURNS - 1) / TWO_TURNS_RESPONSE
+        tolerance = max(HELIX_TOLERANCE, HELIX_SCATTER / np.sqrt(len(spans)))
     else:
         steps = np.linalg.norm(windows[:, 5] - windows[:, 4], axis=-1)
         steps = steps[np.abs(steps - STEP) < 0.7]
