@@ -28,6 +28,7 @@ from topmast_runtime.object_store import MissingObjectError, ObjectStore
 from topmast_runtime.signatures import checked, describe
 
 PROGRESS_SECONDS = 0.25  # between reports
+SPARE_BYTES = 64 << 20  # of a job's records that stay loaded though the task does not need them
 _SUFFIXES = re.compile(r"(\.[A-Za-z0-9]{1,8}){0,2}\Z")  # readers may go by them
 
 
@@ -37,8 +38,8 @@ class Child:
         self._speaking = threading.Lock()
         self._notices: list[str] = []
         self._last_progress = 0.0
-        # The last task's records, by object name: the next task of a sweep wants the same ones.
-        self._at_hand: dict[str, Record] = {}
+        # The current job's records, by object name, with the bytes that each was stored in.
+        self._at_hand: dict[str, tuple[Record, int]] = {}
 
     def tell(self, message: Message) -> None:
         with self._speaking:
@@ -79,8 +80,8 @@ class Child:
         with listening(self):
             record = stage(*arguments, **options)
         seconds = time.perf_counter() - began
-        sha256 = self._store.put(order.folder, encode(record))
-        self._at_hand[order.folder + sha256] = record
+        sha256 = self._store.put(order.folder, content := encode(record))
+        self._at_hand[order.folder + sha256] = record, len(content)
         return Result(
             stage=call.stage, sha256=sha256, seconds=seconds, facts=record.facts(),
             notices=tuple(self._notices),
@@ -89,7 +90,10 @@ class Child:
     def _inputs(self, order: Order, scratch: Path) -> list[Any]:
         groups = [item if isinstance(item, list) else [item] for item in order.call.inputs]
         wanted = {order.folder + reference.sha256 for group in groups for reference in group}
-        self._at_hand = {name: self._at_hand[name] for name in wanted & self._at_hand.keys()}
+        same_job = {name for name in self._at_hand if name.startswith(order.folder)}
+        small = sum(self._at_hand[name][1] for name in same_job) < SPARE_BYTES
+        kept = same_job if small else same_job & wanted
+        self._at_hand = {name: self._at_hand[name] for name in kept}
         loaded = [[self._load(order, item, scratch) for item in group] for group in groups]
         return [
             records if isinstance(item, list) else records[0]
@@ -107,14 +111,14 @@ class Child:
         if order.folder + sha256 not in self._at_hand:
             limit = {"max_bytes": self._config.max_decompressed} if order.from_client else {}
             try:
-                record = decode(self._store.get(order.folder, sha256), **limit)
+                record = decode(content := self._store.get(order.folder, sha256), **limit)
             except InputError as error:
                 if order.from_client:
                     raise
                 # Written by another release, then: no fault of the user's input.
                 raise RuntimeError(error) from error
-            self._at_hand[order.folder + sha256] = record
-        return self._at_hand[order.folder + sha256]
+            self._at_hand[order.folder + sha256] = record, len(content)
+        return self._at_hand[order.folder + sha256][0]
 
 
 def _warm(stage: str) -> Description:

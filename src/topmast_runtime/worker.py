@@ -76,9 +76,12 @@ class Worker:
                 await self._report(work, "ended", failure=ending)
                 return "refused"
             result = ending
-        await self.cache.remember(work, fingerprint, result)
-        seconds = result.seconds if outcome == "finished" else 0
-        await self._announce(work, "finished", seconds=seconds)
+        await asyncio.gather(
+            self.cache.remember(work, fingerprint, result),
+            self._announce(
+                work, "finished", seconds=result.seconds if outcome == "finished" else 0
+            ),
+        )
         await self._report(work, "ended", result=result)
         return outcome
 
