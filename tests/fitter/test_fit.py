@@ -42,8 +42,8 @@ def simulate(path, *models):
 def hinged(reference, angle):
     """A chain of two unlike domains, the second turned about its first residue."""
     outward = reference.cas[-1] - reference.cas.mean(axis=0)
-    # A stretched mirror image, which shares no pose with the first domain.
-    second = (reference.atoms[::-1] - reference.cas[-1]) * [-1.15, -1, -0.85]
+    # Too stretched to share a pose with the first. A mirror image would be the fitter's own decoy.
+    second = (reference.atoms[::-1] - reference.cas[-1]) * [-1.3, -1, 0.75]
     second = second @ Rotation.from_rotvec(angle * outward / np.linalg.norm(outward)).as_matrix()
     second += reference.cas[-1] + 6 * outward / np.linalg.norm(outward)
     letters = reference.proteins[0].letters

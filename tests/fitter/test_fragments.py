@@ -96,9 +96,12 @@ def test_a_build_with_a_prediction_is_complete(
     example, reference, as_file, moved, tmp_path, effort
 ):
     predicted = [as_file(moved(reference)).path]
+    events = []
     result = topmast.build(
-        *example, tmp_path / "out", predicted=predicted, effort=effort, refiner="none", threads=1
-    )
-    sizes = {model.label: model.residues for model in result.models}
-    assert sizes["combined"] >= 0.97 * len(reference.codes)
-    assert ({"match/30", "match/50", "fitted"} <= sizes.keys()) == (effort == "exhaustive")
+        *example, tmp_path / "out", predicted=predicted, effort=effort, refiner="none", threads=1,
+        observe=events.append,
+    )  # fmt: skip
+    assert result.models[0].residues >= 0.97 * len(reference.codes)
+    pools = {event.task.removeprefix("assemble/") for event in events}
+    assert "combined" in pools
+    assert ({"match/30", "match/50", "fitted"} <= pools) == (effort == "exhaustive")

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from topmast_core.amino_acids import LETTERS, UNKNOWN
+from topmast_core.detection import Readings
 from topmast_core.evidence import frame_evidence, link_evidence
 from topmast_core.model import Model, backbone_atoms
 from topmast_core.sequences import Protein
@@ -24,13 +25,10 @@ def add_unsequenced(graph: ResidueGraph, model: Model, *, guess: bool) -> Model:
     """
     residues = graph.residues
     free = KDTree(model.cas).query(residues.cas, distance_upper_bound=CLEARANCE)[0] > CLEARANCE
-    evidence, stretches = frame_evidence(residues), []
-    cost = GUESSED_STRETCH_COST if guess else STRETCH_COST
-    for path in find_paths(graph, free, THRESHOLD, VEHICLES):
-        links = link_evidence(residues, np.roll(path, 1), path)
-        kept = best_rows(np.arange(len(path)) == 0, evidence[path], links, cost)
-        edges = np.flatnonzero(np.diff(kept, prepend=False, append=False))
-        stretches += [path[start:stop] for start, stop in edges.reshape(-1, 2)]
+    paths = find_paths(graph, free, THRESHOLD, VEHICLES)
+    stretches = _paying_stretches(residues, paths, STRETCH_COST)
+    if stretches and guess:  # short ones alone would turn up in mere noise
+        stretches = _paying_stretches(residues, paths, GUESSED_STRETCH_COST)
     if not stretches:
         return model
     stretches.sort(key=len, reverse=True)
@@ -57,3 +55,13 @@ def add_unsequenced(graph: ResidueGraph, model: Model, *, guess: bool) -> Model:
             **backbone_atoms(residues.landmarks[nodes, :4], codes),
         )
     )
+
+
+def _paying_stretches(residues: Readings, paths: list[np.ndarray], cost: float) -> list[np.ndarray]:
+    evidence, stretches = frame_evidence(residues), []
+    for path in paths:
+        links = link_evidence(residues, np.roll(path, 1), path)
+        kept = best_rows(np.arange(len(path)) == 0, evidence[path], links, cost)
+        edges = np.flatnonzero(np.diff(kept, prepend=False, append=False))
+        stretches += [path[start:stop] for start, stop in edges.reshape(-1, 2)]
+    return stretches
