@@ -2,7 +2,8 @@
 
     python benchmarks/scale.py [small|assembly|capsid]...
 
-The proteins are entries that training held out. `small` is a tenth of `assembly`.
+The proteins are entries that training held out. `assembly` takes up to 20,000 residues of them,
+and `small` 2,000.
 """
 
 import sys
