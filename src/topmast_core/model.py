@@ -70,6 +70,11 @@ class Model(Record):
         """(residues - 1,) whether each residue's successor in its molecule is the next row."""
         return (np.diff(self.chain) == 0) & (np.diff(self.number) == 1)
 
+    @property
+    def starts(self) -> np.ndarray:
+        """(residues,) whether an unbroken stretch begins at each residue."""
+        return np.append(True, ~self.consecutive)[: len(self.codes)]
+
     def facts(self) -> Facts:
         return {
             "residues": len(self.codes),

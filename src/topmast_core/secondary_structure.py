@@ -23,7 +23,7 @@ def secondary_structure(model: Model) -> np.ndarray:
 
 def _spans(model: Model, steps: int) -> np.ndarray:
     """(residues,) Å to the Cα so many further along the same unbroken stretch, else NaN."""
-    stretch = np.cumsum(np.append(True, ~model.consecutive))[: len(model.codes)]
+    stretch = np.cumsum(model.starts)
     spans = np.full(len(stretch), np.nan)
     lengths = np.linalg.norm(model.cas[steps:] - model.cas[:-steps], axis=1)
     spans[:-steps] = np.where(stretch[steps:] == stretch[:-steps], lengths, np.nan)

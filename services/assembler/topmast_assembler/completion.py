@@ -23,7 +23,7 @@ def propose_from_copies(model: Model, readings: Readings) -> Fragments:
     evidence = residue_evidence(readings)[np.arange(len(model.codes)), model.codes]
     prior = POOLED_SHARE * np.clip(ndimage.gaussian_filter1d(evidence, SMOOTHING), -1, 1.5)
     as_built = Fragments(
-        starts=np.append(True, ~model.consecutive),
+        starts=model.starts,
         protein=model.chain_protein[model.chain],
         position=model.number - 1,
         atoms=model.atoms[:, :4],

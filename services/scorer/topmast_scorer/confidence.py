@@ -27,7 +27,7 @@ def evidence_of(model: Model, readings: Readings) -> dict[str, np.ndarray]:
     in_register = register_posterior(model, readings)[:, IN_REGISTER]
     amino = amino_evidence(readings)[rows, model.codes]
     frame = np.maximum(special.log_expit(readings.right), -4)
-    starts = np.append(True, ~model.consecutive)
+    starts = model.starts
     links = np.where(starts, -2, np.maximum(link_evidence(readings, rows - 1, rows), -4))
     stretch = np.cumsum(starts) - 1
     before, length = rows - np.flatnonzero(starts)[stretch], np.bincount(stretch)[stretch]

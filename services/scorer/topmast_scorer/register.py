@@ -28,7 +28,7 @@ def register_posterior(model: Model, readings: Readings) -> np.ndarray:
         codes[model.number[rows] - 1 + IN_REGISTER] = model.codes[rows]
         shifted = codes[model.number[rows, None] - 1 + IN_REGISTER + SHIFTS]
         likelihood[rows, :LOST] = evidence[rows[:, None], shifted]
-    starts = np.append(True, ~model.consecutive)
+    starts = model.starts
     first = np.where(np.arange(LOST + 1) == IN_REGISTER, START_ODDS, 1.0)
     forward = _expectations(likelihood, starts, first)
     backward = _expectations(likelihood[::-1], np.roll(starts, -1)[::-1], first**0)
