@@ -1,9 +1,9 @@
 """Build very large simulated maps, and tabulate time, memory and accuracy.
 
-    python benchmarks/scale.py [small|assembly|capsid]...
+    python benchmarks/scale.py [small|assembly|noisy|capsid]...
 
-The proteins are entries that training held out. `assembly` takes up to 20,000 residues of them,
-and `small` 2,000.
+The proteins are entries that training held out. `assembly` has 20,000 residues of them, `small`
+a tenth of that in a tenth of the volume, and `noisy` is `assembly` with twice the noise.
 """
 
 import sys
@@ -19,7 +19,8 @@ from topmast_detector.training.corpus import Entry, read_corpus
 from topmast_detector.training.whole_maps import simulate_map, write_case
 
 RESOLUTION, SEED = 3.2, 2
-IMAGING = 0
+USUAL, NOISY = 0, 5  # seeds of imaging with noise 0.15 and 0.30 as high as the density at Cα
+LARGEST_ENTRY = 600  # residues
 CLEARANCE = 7.0  # Å between the Cα of different molecules
 CAPSID_RADIUS = 230.0  # Å
 
@@ -71,26 +72,22 @@ def capsid(entries: list[Entry]) -> Entry:
 
 
 def main() -> None:
-    entries = [e for e in read_corpus(DATA / "structures") if e.held_out and len(e.codes) <= 500]
+    corpus = read_corpus(DATA / "structures")
+    entries = [e for e in corpus if e.held_out and len(e.codes) <= LARGEST_ENTRY]
     makers = {
-        "small": (lambda: assembly(entries, 2_000), 186),
-        "assembly": (lambda: assembly(entries, 20_000), 400),
-        "capsid": (lambda: capsid(entries), 600),
+        "small": (lambda: assembly(entries, 2_000), 186, USUAL),
+        "assembly": (lambda: assembly(entries, 20_000), 400, USUAL),
+        "noisy": (lambda: assembly(entries, 20_000), 400, NOISY),
+        "capsid": (lambda: capsid(entries), 600, USUAL),
     }
     print_header("Simulated map", "Box", "Residues", "Chains", "`placed`", "Wall s", "CPU s", "GB")
     for name in sys.argv[1:] or makers:
-        make, size = makers[name]
+        make, size, imaging = makers[name]
         entry, folder = make(), ROOT / "out" / "scale" / name
         if not (folder / "reference.cif").exists():
-            write_case(entry, simulate_map(entry, RESOLUTION, SEED, size, IMAGING), folder)
-        cost = measured(
-            "build",
-            folder / "map.mrc",
-            folder / "sequence.fasta",
-            "-o",
-            folder / "result",
-            "--overwrite",
-        )
+            write_case(entry, simulate_map(entry, RESOLUTION, SEED, size, imaging), folder)
+        inputs = folder / "map.mrc", folder / "sequence.fasta"
+        cost = measured("build", *inputs, "-o", folder / "result", "--overwrite")
         print_row(
             name, f"{size}³", len(entry.codes), entry.chain.max() + 1,
             referee(folder, folder / "result" / "model.cif")["placed"],

@@ -32,7 +32,7 @@ FALLING_SHARE = 0.45  # of the steps; before them the rate is constant, so a run
 AVERAGE_EVERY = 10  # steps
 CHECKPOINT_EVERY = 500  # steps
 HELD_OUT_BATCHES = 8
-FINE_TUNING_RATE = 0.2  # of the recipe's
+FINE_TUNING_RATES = 0.2, 0.6  # of the recipe's; a longer run has time to settle from a higher one
 REAL_SHARE = 0.4  # of the crops, if there are real maps
 
 
@@ -117,13 +117,11 @@ def train(run: Run, corpus: list[Entry], device: torch.device) -> Iterator[Statu
         raise InputError("Training needs at least two structures, since one is held out.")
     torch.set_num_threads(max(thread_count() - run.workers, 1))
     torch.manual_seed(run.seed)
-    network = recipe.network()
+    network, rate = recipe.network(), recipe.rate
     if run.start:
         load_weights(network, run.start / f"{run.network}.safetensors")
-    network, rate = (
-        network.to(device, torch.float32),
-        recipe.rate * (FINE_TUNING_RATE if run.start else 1),
-    )
+        rate *= float(np.clip(run.steps / recipe.steps, *FINE_TUNING_RATES))
+    network.to(device, torch.float32)
     average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(0.95))
     optimisers = _optimisers(network, rate)
     stateful: list[Any] = [network, average, *optimisers]

@@ -36,6 +36,8 @@ FRAMES_PER_BATCH = 3072
 FRAMES_PER_CROP = 256
 MIRRORED_SHARE = 0.06  # of crops
 EMPTY_SHARE = 0.04  # of crops, which hold only noise
+FEWEST_RESIDUES = 20  # with fewer, a crop is barren: it only teaches what is not protein
+BARREN_FRAMES = 64
 RECYCLED_SHARE = 0.3  # of frames: these are moved by the network before it is trained on them
 RIGHT_DISTANCE, RIGHT_ANGLE = 1.6, 50.0  # Å and degrees within which a frame counts as right
 NUCLEIC_DISTANCE = 2.5  # Å from a Cα to the RNA or DNA that it would be built into
@@ -89,9 +91,17 @@ def _make_scene(entry: Entry, rng: np.random.Generator) -> Scene | None:
     def central(points: np.ndarray) -> np.ndarray:
         return (np.abs(points - (CROP_SIZE - 1) / 2) < CROP_SIZE / 2 - MARGIN).all(axis=1)
 
-    backbones = landmarks[central(landmarks[:, CA])][:, BACKBONE]
-    if len(backbones) < 20:
-        return None
+    backbones, near = landmarks[central(landmarks[:, CA])][:, BACKBONE], others[central(others)]
+    if len(backbones) < FEWEST_RESIDUES:
+        if not len(landmarks) or mirrored:
+            return None
+        centres = rng.uniform(MARGIN, CROP_SIZE - MARGIN, (BARREN_FRAMES, 3))
+        centres = rng.permutation(np.concatenate([near, centres]))[:BARREN_FRAMES]
+        starts = _scatter(centres, rng).astype(np.float32)
+        return Scene(
+            density, landmarks, codes, others[crop.nucleic], crop.resolution, False,
+            starts[:0], starts, rng.choice(3, (2, BARREN_FRAMES), p=[0.8, 0.1, 0.1]),
+        )  # fmt: skip
     count = min(FRAMES_PER_CROP, int(1.5 * len(backbones)))
     chosen = backbones[np.resize(rng.permutation(len(backbones)), count)]
     recycled = rng.random(count) < RECYCLED_SHARE
@@ -104,7 +114,7 @@ def _make_scene(entry: Entry, rng: np.random.Generator) -> Scene | None:
     )
     anywhere = rng.uniform(MARGIN, CROP_SIZE - MARGIN, (count, 3))
     centres = np.where((kind == 4)[:, None], anywhere, chosen[:, CA])
-    if len(near := others[central(others)]):
+    if len(near):
         foreign = rng.random(count) < min(len(near) / 600, 0.6) * np.where(recycled, 1, 0.3)
         centres[foreign] = near[rng.integers(len(near), size=foreign.sum())]
         kind[foreign] = 3
