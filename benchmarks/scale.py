@@ -15,12 +15,14 @@ from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 from topmast_core.amino_acids import CA
+from topmast_core.grouping import groups
 from topmast_detector.training.corpus import Entry, read_corpus
 from topmast_detector.training.whole_maps import simulate_map, write_case
 
 RESOLUTION, SEED = 3.2, 2
 USUAL, NOISY = 0, 5  # seeds of imaging with noise 0.15 and 0.30 as high as the density at Cα
-LARGEST_ENTRY = 600  # residues
+LARGEST_CAPSID_PROTEIN = 600  # residues
+WORD = 12  # chains that share so many residues in a row are one protein
 CLEARANCE = 7.0  # Å between the Cα of different molecules
 CAPSID_RADIUS = 230.0  # Å
 
@@ -42,12 +44,30 @@ def centred(entry: Entry) -> np.ndarray:
     return entry.atoms - entry.atoms[:, CA].mean(axis=0)
 
 
+def different_chains(entries: list[Entry]) -> list[Entry]:
+    """Without the chains that repeat an earlier one, be it with other residues unmodelled."""
+    seen, kept = set(), []
+    for entry in entries:
+        chains = []
+        for rows in groups(entry.chain):
+            letters = entry.codes[rows].tobytes()
+            words = {letters[at : at + WORD] for at in range(len(letters) - WORD)}
+            chains += [rows] if words and seen.isdisjoint(words) else []
+            seen |= words
+        if chains:
+            rows = np.concatenate(chains)
+            own = {name: getattr(entry, name)[rows] for name in ("codes", "atoms", "b_factors")}
+            chain = np.unique(entry.chain[rows], return_inverse=True)[1]
+            kept.append(replace(entry, chain=chain, **own))
+    return kept
+
+
 def assembly(entries: list[Entry], residues: int) -> Entry:
     """Different proteins, each pushed in from a random side until it touches the rest."""
     rng, parts = np.random.default_rng(SEED), []
     for entry in entries:
-        if sum(len(part.codes) for part in parts) >= residues:
-            break
+        if sum(len(part.codes) for part in [*parts, entry]) > 1.005 * residues:
+            continue
         tree = KDTree(np.concatenate([np.zeros((0, 3)), *(part.atoms[:, CA] for part in parts)]))
         places = rng.normal(size=(40, 3))
         places = (
@@ -64,16 +84,16 @@ def assembly(entries: list[Entry], residues: int) -> Entry:
 
 
 def capsid(entries: list[Entry]) -> Entry:
-    """Sixty copies of the largest single chain, on a sphere as wide as the box allows."""
-    entry = max((e for e in entries if not e.chain.any()), key=lambda e: len(e.codes))
+    """Sixty copies of one large chain, on a sphere as wide as the box allows."""
+    single = [e for e in entries if not e.chain.any() and len(e.codes) <= LARGEST_CAPSID_PROTEIN]
+    entry = max(single, key=lambda e: len(e.codes))
     atoms = centred(entry) + CAPSID_RADIUS * np.array([0.88, 0.31, 0.36])
     turns = Rotation.create_group("I").as_matrix()
     return joined("capsid", [replace(entry, atoms=atoms @ turn.T) for turn in turns])
 
 
 def main() -> None:
-    corpus = read_corpus(DATA / "structures")
-    entries = [e for e in corpus if e.held_out and len(e.codes) <= LARGEST_ENTRY]
+    entries = different_chains([e for e in read_corpus(DATA / "structures") if e.held_out])
     makers = {
         "small": (lambda: assembly(entries, 2_000), 186, USUAL),
         "assembly": (lambda: assembly(entries, 20_000), 400, USUAL),

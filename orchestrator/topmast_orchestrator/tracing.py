@@ -43,7 +43,7 @@ def walk(plan: Plan, known: Known, graph: str, copies: list[int], numbers: range
     """The first walk of a range is exact; the others are shaken."""
     return [
         plan.run(
-            f"walk/{n}", "tracer.walk", graph, known.sequences, copies=copies,
+            f"walk/{n}", "tracer.walk", graph, known.sequences, "census",
             noise=WALK_NOISE if n > numbers.start else 0.0,
             seed=MOST_WALKS * plan.job.settings.seed + n,
         )

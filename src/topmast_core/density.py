@@ -6,8 +6,10 @@ import numpy as np
 from scipy import ndimage, sparse
 
 from topmast_core.record import Record, Shape
+from topmast_core.threads import map_in_threads
 
 LANCZOS_LOBES = 4
+PLANES_AT_ONCE = 32
 
 
 class DensityMap(Record):
@@ -43,12 +45,23 @@ class DensityMap(Record):
     def resampled(self, spacing: float) -> "DensityMap":
         """The same box on cubic voxels of `spacing` Å, low-passed first if those are coarser."""
         values = self.values
-        for voxel in self.voxel_size:
-            # A sparse product gives the same bits on any number of threads, unlike BLAS.
-            rows = _lanczos(len(values), spacing / voxel) @ values.reshape(len(values), -1)
-            # The first axis becomes the last, so three rounds restore the order.
-            values = rows.T.reshape(*values.shape[1:], -1)
+        for voxel in self.voxel_size:  # the first axis becomes the last, so three restore the order
+            values = _along_first_axis(_lanczos(len(values), spacing / voxel), values)
         return self.replace(values=values, voxel_size=np.full(3, spacing))
+
+
+def _along_first_axis(weights: sparse.csr_array, values: np.ndarray) -> np.ndarray:
+    """(y, z, new) from (x, y, z) values and (new, x) weights."""
+    planes = values.reshape(len(values), -1)
+    result = np.empty((planes.shape[1], weights.shape[0]), np.float32)
+
+    def fill(start: int) -> None:
+        # A sparse product gives the same bits on any number of threads, unlike BLAS.
+        some = slice(start, start + PLANES_AT_ONCE)
+        result[:, some] = (weights[some] @ planes).T
+
+    map_in_threads(fill, range(0, weights.shape[0], PLANES_AT_ONCE))
+    return result.reshape(*values.shape[1:], -1)
 
 
 def _lanczos(length: int, step: float) -> sparse.csr_array:

@@ -30,8 +30,7 @@ class ImportedModel(Record):
     @property
     def all_atoms(self) -> np.ndarray:
         """(atoms, 3) Å: every heavy atom but water."""
-        atoms = self.model.atoms
-        return np.concatenate([atoms[~np.isnan(atoms[..., 0])], self.other_atoms])
+        return np.concatenate([self.model.points, self.other_atoms])
 
     def structure(self) -> gemmi.Structure:
         return gemmi.read_structure_string(self.mmcif.tobytes(), format=gemmi.CoorFormat.Mmcif)

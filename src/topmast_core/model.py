@@ -66,6 +66,16 @@ class Model(Record):
         return self.atoms[:, CA]
 
     @property
+    def present(self) -> np.ndarray:
+        """(residues, 14) which atoms are there."""
+        return ~np.isnan(self.atoms[..., 0])
+
+    @property
+    def points(self) -> np.ndarray:
+        """(atoms, 3) Å, of those that are there."""
+        return self.atoms[self.present]
+
+    @property
     def consecutive(self) -> np.ndarray:
         """(residues - 1,) whether each residue's successor in its molecule is the next row."""
         return (np.diff(self.chain) == 0) & (np.diff(self.number) == 1)

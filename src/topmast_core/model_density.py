@@ -1,82 +1,20 @@
 """A model's own density, and how well a map agrees with it."""
 
-from typing import Annotated
-
 import gemmi
 import numpy as np
-from scipy import fft
 
 from topmast_core.density import DensityMap
 from topmast_core.model import Model
-from topmast_core.record import Record, Shape
+from topmast_core.shells import ShellCorrelation, Shells
 from topmast_core.splat import add_gaussians
 from topmast_core.stereochemistry import ELEMENTS
+from topmast_core.threads import together
 
 B_PER_VARIANCE = 8 * np.pi**2
 SHARPEST = 0.6  # voxels: narrower Gaussians alias, so all are blurred and then sharpened again
 MASK_WIDTH = 2.0  # Å, of the Gaussians whose sum makes a soft mask
 MASK_FULL = 0.012  # atoms per Å³ of that sum, a fifth of what is inside a protein
 MARGIN = 8.0  # Å of map kept round a model
-SHELL = 0.0125  # 1/Å, at least
-BROADEST = 10.0  # Å: coarser shells say more about the solvent and the mask than about the model
-
-
-class ShellCorrelation(Record):
-    """A Fourier shell correlation."""
-
-    frequencies: Annotated[np.ndarray, Shape("shells")]  # 1/Å
-    correlations: Annotated[np.ndarray, Shape("shells")]
-
-    def crossing(self, level: float = 0.5) -> float:
-        """The resolution in Å at which the curve falls below `level` for good.
-
-        That is where it has gathered most above the level, so a dip or a late spike is passed over.
-        """
-        excess = np.where(self.frequencies > 1 / BROADEST, self.correlations - level, 1e-6)
-        last = int(np.cumsum(excess).argmax())
-        pair = slice(last, last + 2)
-        frequency = np.interp(-level, -self.correlations[pair], self.frequencies[pair])
-        return float(1 / max(frequency, self.frequencies[1]))
-
-
-class Shells:
-    """The Fourier coefficients of a box, sorted into shells."""
-
-    def __init__(self, grid: DensityMap) -> None:
-        self.shape = grid.values.shape
-        self.padded = [fft.next_fast_len(side, real=True) for side in self.shape]
-        axes = [fft.fftfreq(n, step) for n, step in zip(self.padded, grid.voxel_size, strict=True)]
-        x, y, z = (axis.astype(np.float32) ** 2 for axis in axes)
-        self.radii = np.sqrt(x[:, None, None] + y[:, None] + z[: len(z) // 2 + 1])  # 1/Å
-        width = max(SHELL, 1 / (grid.voxel_size * self.padded).max())
-        self.labels = np.rint(self.radii / width).astype(np.int16).ravel()
-        self.frequencies = width * np.arange(max(int(0.5 / grid.voxel_size.max() / width), 1) + 1)
-
-    def transform(self, values: np.ndarray) -> np.ndarray:
-        return fft.rfftn(values, self.padded)
-
-    def invert(self, coefficients: np.ndarray) -> np.ndarray:
-        return fft.irfftn(coefficients, self.padded)[tuple(map(slice, self.shape))]
-
-    def spread(self, per_shell: np.ndarray) -> np.ndarray:
-        """A factor for each coefficient from (shells,) factors; zero past the last shell."""
-        return np.interp(self.radii, self.frequencies, per_shell, right=0).astype(np.float32)
-
-    def power(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        """(shells,) the summed products of two sets of coefficients."""
-        products = first.real * second.real + first.imag * second.imag
-        count = len(self.frequencies)
-        return np.bincount(self.labels, products.ravel(), count)[:count]
-
-    def correlation(self, first: np.ndarray, second: np.ndarray) -> ShellCorrelation:
-        norm = np.sqrt(self.power(first, first) * self.power(second, second))
-        correlations = self.power(first, second) / np.maximum(norm, 1e-30)
-        return ShellCorrelation(frequencies=self.frequencies, correlations=correlations)
-
-
-def present_atoms(model: Model) -> np.ndarray:
-    """(atoms, 3) Å."""
-    return model.atoms[~np.isnan(model.atoms[..., 0])]
 
 
 def around(density: DensityMap, points: np.ndarray) -> DensityMap:
@@ -103,7 +41,7 @@ def model_density(model: Model, grid: DensityMap, resolution: float | None = Non
     It is laid on a map's voxels, made cubic if they are not, and cut off at `resolution` Å.
     """
     grid = _cubic(grid)
-    there, voxel = ~np.isnan(model.atoms[..., 0]), grid.voxel_size[0]
+    there, voxel = model.present, grid.voxel_size[0]
     centres, elements = grid.to_voxels(model.atoms[there]), ELEMENTS[model.codes][there]
     b_factors = np.clip(np.nan_to_num(model.b_factors[there]), 0, 1000).astype(float)
     blur = max(B_PER_VARIANCE * (SHARPEST * voxel) ** 2 - b_factors.min(initial=1000), 0)
@@ -121,11 +59,16 @@ def model_density(model: Model, grid: DensityMap, resolution: float | None = Non
 
 def masked_transforms(density: DensityMap, model: Model) -> tuple[Shells, np.ndarray, np.ndarray]:
     """The Fourier coefficients of the map and of the model, within a soft mask round the model."""
-    points = present_atoms(model)
+    points = model.points
     density = _cubic(around(density, points))
-    mask, shells = soft_mask(points, density), Shells(density)
-    calculated = model_density(model, density).values
-    return shells, shells.transform(density.values * mask), shells.transform(calculated * mask)
+    shells = Shells(density)
+
+    def observe() -> tuple[np.ndarray, np.ndarray]:
+        mask = soft_mask(points, density)
+        return mask, shells.transform(density.values * mask)
+
+    calculated, (mask, observed) = together(lambda: model_density(model, density), observe)
+    return shells, observed, shells.transform(calculated.values * mask)
 
 
 def map_model_fsc(density: DensityMap, model: Model) -> ShellCorrelation:
@@ -140,7 +83,7 @@ def estimate_resolution(density: DensityMap, model: Model) -> float:
 
 def map_model_correlation(density: DensityMap, model: Model, resolution: float) -> float:
     """Pearson's correlation, over the voxels near atoms, with the model at `resolution` Å."""
-    points = present_atoms(model)
+    points = model.points
     density = _cubic(around(density, points))
     near = soft_mask(points, density) > 0.9
     return correlation(density.values[near], model_density(model, density, resolution).values[near])

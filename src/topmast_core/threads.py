@@ -4,6 +4,7 @@ Libraries are held to one thread each, and work is spread in whole pieces by `ma
 also keeps results the same to the bit on any number of threads.
 """
 
+import operator
 import os
 import sys
 import threading
@@ -57,6 +58,19 @@ def on_a_core(work: Callable[..., Result], *arguments: Any) -> Result:
 
 
 @contextmanager
+def idle_cores() -> Iterator[int]:
+    """How many threads a library may use now, for work whose result does not depend on that."""
+    cores, borrowed = _cores, 0
+    while borrowed < _limit - 1 and cores.acquire(blocking=False):
+        borrowed += 1
+    try:
+        yield 1 + borrowed
+    finally:
+        if borrowed:
+            cores.release(borrowed)
+
+
+@contextmanager
 def threaded_map() -> Iterator[Callable[..., list]]:
     """A `map_in_threads` whose threads outlast a call, for very many short ones."""
     with ThreadPoolExecutor(_limit) as pool:
@@ -67,6 +81,11 @@ def map_in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> lis
     """`work` applied to each item, in order. It pays only if `work` releases the GIL."""
     with threaded_map() as spread:
         return spread(work, items)
+
+
+def together(*jobs: Callable[[], Any]) -> list[Any]:
+    """What each job returns. Name the longest first."""
+    return map_in_threads(operator.call, jobs)
 
 
 def _map(

@@ -45,7 +45,7 @@ def find_atoms(model: Model, rows: np.ndarray, slots: np.ndarray) -> tuple[np.nd
     """(n, k) atoms in (n, k) slots seen from (n,) residues, and (n,) whether all k are there."""
     linked = np.concatenate([[False], model.consecutive, [False]])
     atoms = rows[:, None] * SLOTS + slots
-    there = ~np.isnan(model.atoms[..., 0]).ravel().take(atoms, mode="clip")
+    there = model.present.ravel().take(atoms, mode="clip")
     there &= (slots >= 0) | linked[rows, None]
     there &= (slots < SLOTS) | linked[rows + 1, None]
     return atoms, there.all(axis=1)

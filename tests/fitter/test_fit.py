@@ -30,7 +30,7 @@ def read(path):
 
 
 def simulate(path, *models):
-    atoms = np.concatenate([model.atoms[~np.isnan(model.atoms[..., 0])] for model in models])
+    atoms = np.concatenate([model.atoms[model.present] for model in models])
     shape = (np.ptp(atoms, axis=0) / 1.5).astype(int) + 12
     grid = DensityMap(values=np.zeros(shape), origin=atoms.min(0) - 9, voxel_size=np.full(3, 1.5))
     values = blur_atoms(atoms, grid, 5).values

@@ -4,7 +4,7 @@ import pytest
 from topmast_core.amino_acids import CA
 from topmast_core.density import DensityMap
 from topmast_core.imported_model import import_model
-from topmast_core.model_density import model_density, present_atoms
+from topmast_core.model_density import model_density
 from topmast_core.source_file import SourceFile
 
 
@@ -20,7 +20,7 @@ def simulate():
     """Makes a noisy map of a model."""
 
     def simulated(model, resolution=3.0):
-        points = present_atoms(model)
+        points = model.points
         shape = np.ceil(np.ptp(points, axis=0) + 24).astype(int)
         box = DensityMap(values=np.zeros(shape), origin=points.min(0) - 12, voxel_size=np.ones(3))
         clean = model_density(model, box, resolution)

@@ -3,13 +3,9 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from topmast_core.amino_acids import CB, O
-from topmast_core.model_density import (
-    ShellCorrelation,
-    estimate_resolution,
-    map_model_correlation,
-    model_density,
-)
+from topmast_core.model_density import estimate_resolution, map_model_correlation, model_density
 from topmast_core.secondary_structure import secondary_structure
+from topmast_core.shells import ShellCorrelation
 from topmast_core.stereochemistry import clashing_pairs, summarise_geometry
 from topmast_core.torsions import PHI, residue_torsions
 

@@ -4,7 +4,6 @@ from scipy.spatial import KDTree
 
 from topmast_core import threads
 from topmast_core.amino_acids import CA, CB, UNKNOWN
-from topmast_core.model_density import present_atoms
 from topmast_core.secondary_structure import secondary_structure
 from topmast_core.stereochemistry import HAS_SLOT, summarise_geometry
 from topmast_refiner import parts
@@ -114,7 +113,7 @@ def test_predicted_residues_keep_their_shape_without_density(reference, simulate
 def test_obstacles_are_kept_clear_of(reference, density, trace):
     tip = reference.atoms[np.isfinite(reference.atoms[:, 8, 0]), 8][:3]
     refined = refine(density, trace, Obstacles(atoms=tip))
-    assert KDTree(present_atoms(refined)).query(tip)[0].min() > 2.2
+    assert KDTree(refined.points).query(tip)[0].min() > 2.2
 
 
 def test_chains_refined_in_parts_fit_together(reference, density, trace, monkeypatch, rmsd):

@@ -6,13 +6,17 @@ from scipy.spatial.transform import Rotation
 
 from topmast_core.amino_acids import LETTERS, UNKNOWN
 from topmast_core.errors import InputError
+from topmast_core.fragments import Fragments
 from topmast_core.model import Model
 from topmast_core.sequences import Protein, Sequences
+from topmast_tracer import territory
 from topmast_tracer.alignment import thread
 from topmast_tracer.census import take_census
 from topmast_tracer.routing import route
 from topmast_tracer.unsequenced import add_unsequenced
-from topmast_tracer.walk import walk
+from topmast_tracer.walk import Census, walk
+
+ONE = Census(copies=[1], sightings=Fragments.empty())
 
 
 def backwards(model):
@@ -42,21 +46,19 @@ def assert_is_the_whole_chain(fragments, truth):
 
 
 def test_side_chains_decide_the_direction_that_the_backbone_leaves_open(truth):
-    assert_is_the_whole_chain(walk(with_twins(truth, True), sequences_of(truth), copies=[1]), truth)
+    assert_is_the_whole_chain(walk(with_twins(truth, True), sequences_of(truth), ONE), truth)
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_walk_uses_no_place_or_position_twice(truth, seed):
-    paths = walk(with_twins(truth), sequences_of(truth), copies=[1], noise=4, seed=seed)
+    paths = walk(with_twins(truth), sequences_of(truth), ONE, noise=4, seed=seed)
     assert distance.pdist(paths.cas).min() > 2.5
     assert np.bincount(paths.position).max() == 1
 
 
 def test_a_walk_keeps_its_register_across_missing_residues(truth):
     present = np.r_[:40, 47 : len(truth.codes)]
-    paths = walk(
-        graph_of(readings_of(truth).select("residues", present)), sequences_of(truth), copies=[1]
-    )
+    paths = walk(graph_of(readings_of(truth).select("residues", present)), sequences_of(truth), ONE)
     assert sorted(paths.position) == present.tolist()
     np.testing.assert_allclose(paths.cas, truth.cas[paths.position])
 
@@ -99,3 +101,24 @@ def test_backbone_without_a_sequence_is_unknown_or_guessed(truth, guess):
     np.testing.assert_allclose(model.cas, truth.cas)
     assert not model.proteins[0].given
     assert (model.codes == (truth.codes if guess else UNKNOWN)).all()
+
+
+def test_a_large_map_is_searched_by_territory_with_the_same_outcome(truth, monkeypatch):
+    """Two proteins far apart, and a piece of the first that lies beyond its territory."""
+    other = backwards(truth).replace(atoms=truth.atoms + 150)
+    letters = "".join(LETTERS[code] for code in other.codes)
+    atoms = truth.atoms.copy()
+    atoms[-25:] -= 100
+    both = truth.replace(atoms=atoms).followed_by(
+        other.replace(proteins=[Protein(name="other", letters=letters)])
+    )
+    graph, sequences = graph_of(readings_of(both)), sequences_of(both)
+    monkeypatch.setattr(territory, "LARGE", 0)
+    census = take_census(graph, sequences)
+    assert census.copies == (1, 1)
+    seen = census.sightings
+    seen = seen.rows_where(seen.cas[:, 0] > truth.cas[:, 0].min() - 10)
+    lands = territory.territories(graph, seen)
+    assert lands[0].sum() == len(truth.codes) - 25 and lands[1].sum() == len(truth.codes)
+    paths = walk(graph, sequences, census.replace(sightings=seen))
+    np.testing.assert_allclose(paths.cas[np.argsort(paths.place)], both.cas)

@@ -13,6 +13,7 @@ SAME_CENTRE = 3.0  # Å, within which a moved copy's centre counts as another's
 SAME_ANGLE = 6.0  # degrees
 LEAST_RISE = 0.8  # Å; under it, a screw is a plain rotation that was measured imperfectly
 LEAST_HELIX_STEPS = 2
+LEAST_SHARE = 0.25  # of the residues have about as many copies, if the symmetry is the whole map's
 _POLYHEDRAL = {(12, 3): "T", (24, 4): "O", (60, 5): "I"}  # by order, and highest fold
 
 
@@ -35,6 +36,9 @@ def find_symmetry(model: Model) -> Symmetry:
         )
         for r in relations[1:]
     )
+    copies = np.bincount(model.chain_protein)[model.chain_protein[model.chain]]
+    if (2 * copies > len(relations)).mean() < LEAST_SHARE:
+        return Symmetry(kind="local", operators=operators)
     centre = model.cas[model.chain == relations[0].source].mean(axis=0)
     centres = np.array([relation.apply(centre) for relation in relations])
     tree = KDTree(centres)

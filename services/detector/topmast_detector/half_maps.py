@@ -7,8 +7,8 @@ from topmast_core.density import DensityMap
 from topmast_core.errors import InputError
 from topmast_core.half_map_result import GOLD_STANDARD, SHARPENED_MAP_FILE
 from topmast_core.map_io import map_file, read_companion
-from topmast_core.model_density import BROADEST, ShellCorrelation, Shells
 from topmast_core.record import Record
+from topmast_core.shells import BROADEST, ShellCorrelation, Shells
 from topmast_core.source_file import OutputFiles, SourceFile
 from topmast_core.stage import give_notice
 from topmast_core.survey import Survey
@@ -107,9 +107,7 @@ def _flattening_b(
     shells: Shells, coefficients: np.ndarray, fsc: ShellCorrelation, resolution: float
 ) -> float:
     """Å², from the Guinier plot. It is near 0 for a map that is sharpened already."""
-    ones = np.ones_like(coefficients)
-    power = shells.power(coefficients, coefficients) / np.maximum(shells.power(ones, ones), 1)
-    signal = np.sqrt(power) * _figure_of_merit(fsc)
+    signal = np.sqrt(shells.power(coefficients, coefficients)) * _figure_of_merit(fsc)
     # A map that is filtered already would look steep where its filter falls.
     used = (fsc.frequencies > 1 / BROADEST) & (fsc.frequencies < 1 / resolution)
     used &= (fsc.correlations > 0.5) & (signal > 0)

@@ -10,6 +10,8 @@ from topmast_core.source_file import SourceFile
 
 BLOCK = 4.0  # Å, the side of the blocks that are judged
 STRONG_BLOCKS = 100  # what so many blocks reach is strong protein; fewer could be a hot spot
+BULK_BLOCKS = 2.5  # the σ over which bulk is judged
+FRINGE_BLOCKS = 6  # how far weak density may reach out from the bulk
 MARGIN_BLOCKS = 2
 
 
@@ -42,7 +44,11 @@ def occupied_blocks(energy: np.ndarray) -> np.ndarray:
     above_noise = median + 5 * (median - quartile)
     if above_noise > 0.6 * strong:  # so most of the box is protein, and the median is no noise
         above_noise = 0.15 * strong
-    return energy >= max(0.04 * strong, min(above_noise, 1.6 * median))
+    least = max(0.04 * strong, min(above_noise, 1.6 * median))
+    # Noise passes too, but only in specks, where protein comes in bulk or is unmistakably high.
+    sure = (ndimage.gaussian_filter(energy, BULK_BLOCKS) >= least) | (energy >= 0.5 * strong)
+    passed = energy >= least
+    return ndimage.binary_dilation(sure & passed, iterations=FRINGE_BLOCKS, mask=passed)
 
 
 def solvent_level(values: np.ndarray) -> float:

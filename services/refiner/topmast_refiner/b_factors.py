@@ -4,7 +4,8 @@ import numpy as np
 
 from topmast_core.density import DensityMap
 from topmast_core.model import Model
-from topmast_core.model_density import BROADEST, masked_transforms
+from topmast_core.model_density import masked_transforms
+from topmast_core.shells import BROADEST
 from topmast_refiner.minimisation import minimise
 from topmast_refiner.obstacles import NO_OBSTACLES
 from topmast_refiner.target import make_target, working_resolution
@@ -31,5 +32,5 @@ def on_map_scale(density: DensityMap, model: Model, resolution: float) -> Model:
     shift = 0.0
     if used.sum() > 2:
         shift = -4 * np.polyfit(shells.frequencies[used] ** 2, np.log(ratios[used]), 1)[0]
-    lowest = model.b_factors[~np.isnan(model.atoms[..., 0])].min()
+    lowest = model.b_factors[model.present].min()
     return model.replace(b_factors=model.b_factors + max(shift, LOWEST_B - lowest))

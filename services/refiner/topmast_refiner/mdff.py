@@ -12,7 +12,7 @@ from topmast_core.amino_acids import ATOM_NAMES
 from topmast_core.density import DensityMap
 from topmast_core.errors import InputError
 from topmast_core.model import Model
-from topmast_core.model_density import around, present_atoms
+from topmast_core.model_density import around
 from topmast_core.stage import report_progress
 from topmast_refiner.b_factors import fit_b_factors
 from topmast_refiner.stretches import as_stretches, to_pdb
@@ -97,7 +97,7 @@ def _anneal(density: DensityMap, model: Model, seed: int) -> np.ndarray:
 
 def _potential(density: DensityMap, model: Model) -> DensityMap:
     """kJ/mol for each dalton: zero in the solvent, and lowest at the map's peak."""
-    points = present_atoms(model)
+    points = model.points
     density = around(density, points)
     peak = max(float(np.quantile(density.at(points), PEAK)), 1e-30)
     return density.replace(values=-MAP_WEIGHT * np.clip(density.values / peak, 0, 1))

@@ -1,5 +1,6 @@
 """Real-space refinement: positions and B factors together, against the map and the restraints."""
 
+import operator
 from collections.abc import Callable
 from functools import partial
 from itertools import pairwise, product
@@ -96,7 +97,7 @@ class Objective:
         atoms, slopes = self.in_voxels(x), np.zeros_like(x)
         parts = [partial(tile.energy, atoms) for tile in self.tiles]
         (energy, gradient), *fits = self.run(
-            lambda part: part(), [partial(self.restraints.energy, x), *parts]
+            operator.call, [partial(self.restraints.energy, x), *parts]
         )
         for tile, (squares, own) in zip(self.tiles, fits, strict=True):
             energy += self.target.weight * squares

@@ -1,17 +1,21 @@
 """Refining a large assembly a few chains at a time, so that its memory stays bounded."""
 
 from collections.abc import Callable
+from itertools import count
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from topmast_core.model import Model
-from topmast_core.model_density import MARGIN, present_atoms
+from topmast_core.model_density import MARGIN
 from topmast_core.stage import report_progress
+from topmast_core.threads import map_in_threads
 from topmast_refiner.obstacles import Obstacles
 
 LARGEST_BOX = 160.0**3  # Å³
+MOST_AT_ONCE = 4  # parts
 REACH = 12.0  # Å from a Cα, within which an obstacle matters
+TOUCH = 15.0  # Å between Cα whose side chains could meet
 
 
 def in_parts(
@@ -19,17 +23,40 @@ def in_parts(
 ) -> Model:
     """Join what `refine` makes of each part's rows. To one part, the others are obstacles."""
     parts = _split(model, np.arange(len(model.codes)))
-    atoms = [present_atoms(model.select("residues", rows)) for rows in parts]
+    atoms = [model.select("residues", rows).points for rows in parts]
+    trees, finished = [KDTree(model.cas[rows]) for rows in parts], count(1)
+    near = [
+        {n for n, other in enumerate(trees) if own.count_neighbors(other, TOUCH)} - {index}
+        for index, own in enumerate(trees)
+    ]
+
+    def refine_part(index: int) -> Model:
+        others = np.concatenate([obstacles.atoms, *(atoms[other] for other in sorted(near[index]))])
+        distances = trees[index].query(others, distance_upper_bound=REACH)[0]
+        refined = refine(parts[index], Obstacles(atoms=others[np.isfinite(distances)]))
+        report_progress(next(finished) / len(parts))
+        return refined
+
     chains = []
-    for index, rows in enumerate(parts):
-        others = np.concatenate([obstacles.atoms, *atoms[:index], *atoms[index + 1 :]])
-        distances = KDTree(model.cas[rows]).query(others, distance_upper_bound=REACH)[0]
-        refined = refine(rows, Obstacles(atoms=others[np.isfinite(distances)]))
-        atoms[index] = present_atoms(refined)
-        chains += [refined.select("residues", refined.chain == c) for c in np.unique(refined.chain)]
-        report_progress((index + 1) / len(parts))
+    for wave in _waves(near):
+        for index, part in zip(wave, map_in_threads(refine_part, wave), strict=True):
+            atoms[index] = part.points
+            chains += [part.select("residues", part.chain == c) for c in np.unique(part.chain)]
     first, *rest = sorted(chains, key=lambda chain: chain.chain[0])
     return first.join("residues", *rest)
+
+
+def _waves(near: list[set[int]]) -> list[list[int]]:
+    """Groups of parts that do not touch, and so can be refined at the same time."""
+    waves: list[list[int]] = []
+    for index, others in enumerate(near):
+        for wave in waves:
+            if len(wave) < MOST_AT_ONCE and others.isdisjoint(wave):
+                wave.append(index)
+                break
+        else:
+            waves.append([index])
+    return waves
 
 
 def _split(model: Model, rows: np.ndarray) -> list[np.ndarray]:

@@ -27,12 +27,12 @@ def refine(
     """
     if not len(model.codes):
         return model
-    rng = np.random.default_rng(variant) if variant else None
     model = open_tears(model)
     # A bare trace gets its backbone first, so that each part leaves room for the others'.
     model = build_backbone(model, held=np.ones(len(model.codes), bool))
 
     def refine_part(rows: np.ndarray, near: Obstacles) -> Model:
+        rng = np.random.default_rng([variant, rows[0]]) if variant else None
         start = found = model.select("residues", rows)
         if rng:
             shakes = rng.normal(0, SHAKE, found.cas.shape) * ~found.predicted[:, None]

@@ -133,7 +133,7 @@ def _held_and_others(
         names = ATOM_NAMES[model.codes[row]]
         others += [(atom, False) for atom in residues[row] if atom.name not in (*names, "SE")]
     points = np.reshape([atom.pos.tolist() for atom, _ in others], (-1, 3))
-    rows, slots = np.nonzero(~np.isnan(model.atoms[..., 0]))
+    rows, slots = np.nonzero(model.present)
     near = KDTree(model.atoms[rows, slots]).sparse_distance_matrix(
         KDTree(points), 3.2, output_type="ndarray"
     )

@@ -61,7 +61,7 @@ class Restraints:
         slack: float = 1.0,
         anchors: np.ndarray | None = None,
     ) -> None:
-        self.present = ~np.isnan(model.atoms[..., 0])
+        self.present = model.present
         self.index = np.cumsum(self.present).astype(np.int32) - 1  # by row of all the slots
         self.count = int(self.present.sum())
         self.points = np.concatenate([model.atoms[self.present], obstacles.atoms])

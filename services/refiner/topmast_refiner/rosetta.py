@@ -13,7 +13,7 @@ from topmast_core.errors import InputError, TopmastError
 from topmast_core.imported_model import import_model
 from topmast_core.map_io import write_map
 from topmast_core.model import Model
-from topmast_core.model_density import around, present_atoms
+from topmast_core.model_density import around
 from topmast_core.source_file import SourceFile
 from topmast_core.stereochemistry import HAS_SLOT
 from topmast_refiner.b_factors import fit_b_factors
@@ -60,7 +60,7 @@ def rosetta(
             f"--refiner rosetta needs {EXECUTABLE} set to the path of rosetta_scripts."
         )
     resolution = working_resolution(density, model, resolution)
-    box, whole = around(density, present_atoms(model)), with_gaps_listed(model)
+    box, whole = around(density, model.points), with_gaps_listed(model)
     with TemporaryDirectory(prefix="topmast-rosetta-") as scratch:
         folder = Path(scratch)
         _write_job(folder, box, whole, resolution, seed)

@@ -5,21 +5,17 @@ scaled to what the model's atoms give, and faded as its agreement with them fade
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import ndimage
 
 from topmast_core.density import DensityMap
 from topmast_core.model import Model
-from topmast_core.model_density import (
-    B_PER_VARIANCE,
-    Shells,
-    around,
-    estimate_resolution,
-    present_atoms,
-    soft_mask,
-)
+from topmast_core.model_density import B_PER_VARIANCE, around, estimate_resolution, soft_mask
+from topmast_core.shells import Shells
 from topmast_core.stereochemistry import ELEMENTS
+from topmast_core.threads import map_in_threads, together
 from topmast_refiner import misfit
 from topmast_refiner.obstacles import Obstacles
 
@@ -33,6 +29,7 @@ TRUSTED_FSC = (0.1, 0.5)  # a shell's weight rises from 0 to 1 between these
 MAP_WEIGHT = 0.08  # for a voxel that misses by the usual amount; its neighbours repeat its error
 MODEL_ERROR = 0.15  # of the density: what round atoms never fit, however clean the map
 OBSTACLE_MASS = 1.0
+SLABS = 8  # in which a map is blurred, for the sake of threads and caches
 # (21, 14) how strongly each atom scatters electrons, relative to carbon.
 MASSES = np.select([e == ELEMENTS for e in "CNOS"], [1.0, 0.9, 0.75, 1.8]).astype(np.float32)
 
@@ -58,7 +55,7 @@ class Target:
 
     def atoms(self, model: Model) -> tuple[np.ndarray, np.ndarray]:
         """(atoms, 4) centres and widths in voxels, and (atoms,) masses; the obstacles come last."""
-        there, others = ~np.isnan(model.atoms[..., 0]), len(self.obstacles.atoms)
+        there, others = model.present, len(self.obstacles.atoms)
         centres = self.density.to_voxels(np.concatenate([model.atoms[there], self.obstacles.atoms]))
         widths = np.append(self.widths(model.b_factors[there]), np.full(others, 1.0))
         masses = np.append(MASSES[model.codes][there], np.full(others, OBSTACLE_MASS))
@@ -77,7 +74,13 @@ class Target:
         """
         rest = model.replace(atoms=np.where(wanted[..., None], np.nan, model.atoms))
         difference = self.density.values - self.calculated(rest)
-        return self.density.replace(values=ndimage.gaussian_filter(difference, SHARP, truncate=3))
+
+        def blur(slab: np.ndarray, axes: tuple[int, ...]) -> None:
+            ndimage.gaussian_filter(slab, SHARP, output=slab, truncate=3, axes=axes)
+
+        map_in_threads(partial(blur, axes=(1, 2)), np.array_split(difference, SLABS, axis=0))
+        map_in_threads(partial(blur, axes=(0,)), np.array_split(difference, SLABS, axis=1))
+        return self.density.replace(values=difference)
 
     def overlap(self, distances: np.ndarray | float) -> np.ndarray:
         """The summed product of two sharp atoms of unit mass that are so many Å apart."""
@@ -95,25 +98,31 @@ def make_target(
     density: DensityMap, model: Model, obstacles: Obstacles, resolution: float
 ) -> tuple[Target, Model]:
     """The target for a model, and the model with its B factors moved to that target's scale."""
-    points = present_atoms(model)
+    points = model.points
     grid = around(density, points).resampled(resolution / VOXELS_PER_RESOLUTION)
     target = Target(grid, 0.0, obstacles)
-    sharp = np.quantile(model.b_factors[~np.isnan(model.atoms[..., 0])], SHARP_SHARE)
+    sharp = np.quantile(model.b_factors[model.present], SHARP_SHARE)
     b_factors = model.b_factors - sharp + target.b_factors(SHARP)
     limits = target.b_factors(np.array([NARROWEST + 0.05, misfit.WIDEST - 0.05]))
     model = model.replace(b_factors=np.clip(b_factors, *limits))
 
-    shells, mask, calculated = Shells(grid), soft_mask(points, grid), target.calculated(model)
-    seen, expected = shells.transform(grid.values * mask), shells.transform(calculated * mask)
+    mask, calculated, shells = together(
+        lambda: soft_mask(points, grid), lambda: target.calculated(model), lambda: Shells(grid)
+    )
+    seen, expected, whole_seen, whole_expected = map_in_threads(
+        lambda factors: shells.transform(np.multiply(*factors)),
+        [(grid.values, mask), (calculated, mask), (grid.values, 1), (calculated, 1)],
+    )
     powers = shells.power(seen, seen), shells.power(expected, expected)
     scale = np.sqrt(powers[1] / np.maximum(powers[0], 1e-12 * powers[0].max() + 1e-30))
     fsc = ndimage.gaussian_filter1d(shells.correlation(seen, expected).correlations, 1)
     trust = np.interp(fsc, TRUSTED_FSC, (0, 1))
     coarse = np.exp(-((shells.frequencies * SOLVENT_RESOLUTION) ** 2))
-    values = shells.invert(
-        shells.transform(grid.values) * shells.spread(scale * trust * (1 - coarse))
-        + shells.transform(calculated) * shells.spread(coarse)
+    whole_seen, whole_expected = together(
+        lambda: whole_seen * shells.spread(scale * trust * (1 - coarse)),
+        lambda: whole_expected * shells.spread(coarse),
     )
+    values = shells.invert(whole_seen + whole_expected)
     squares = np.square(values - calculated) + np.square(MODEL_ERROR * calculated)
     variance = (mask * squares).sum(dtype=float) / max(mask.sum(), 1)
     return Target(grid.replace(values=values), MAP_WEIGHT / (variance + 1e-9), obstacles), model

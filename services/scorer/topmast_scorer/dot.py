@@ -4,7 +4,6 @@ import numpy as np
 
 from topmast_core.density import DensityMap
 from topmast_core.model import Model
-from topmast_core.model_density import present_atoms
 from topmast_core.vectors import blur_atoms, shift_vectors
 
 SPACING = 2.0  # Å
@@ -16,7 +15,7 @@ MARGIN = 16  # Å around the model, beyond which the kernel does not reach
 
 def dot_score(prepared: DensityMap, model: Model) -> float:
     """The mean dot product, from -1 to 1, over the voxels where both have density."""
-    atoms = present_atoms(model)
+    atoms = model.points
     low, high = prepared.to_voxels(np.array([atoms.min(0) - MARGIN, atoms.max(0) + MARGIN]))
     if (np.minimum(high, prepared.values.shape) - np.maximum(low, 0) < 8).any():
         return 0.0  # the model lies outside the map

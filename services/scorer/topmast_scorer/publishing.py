@@ -21,6 +21,7 @@ from topmast_core.result import (
 )
 from topmast_core.source_file import OutputFile, OutputFiles
 from topmast_core.survey import Survey, VoxelCheck
+from topmast_core.threads import together
 from topmast_scorer.assessment import assess, rounded
 from topmast_scorer.confidence import NAMED
 from topmast_scorer.confident_model import confident_part
@@ -71,14 +72,14 @@ def _files(
 ) -> OutputFiles:
     best = ranked[0][1]
     names = [MODEL_FILE, *(f"models/rank_{n:02}.cif" for n in range(2, len(ranked) + 1))]
-    texts = {
-        name: to_mmcif(scored.model, scored.confidence, beside)
-        for name, (_, scored) in zip(names, ranked, strict=True)
-    }
+    models = {name: (s.model, s.confidence) for name, (_, s) in zip(names, ranked, strict=True)}
     confident, rows = confident_part(best)
     if rows.any():
-        texts[CONFIDENT_MODEL_FILE] = to_mmcif(confident, best.confidence[rows], beside)
-    files = [OutputFile.of_text(name, text) for name, text in texts.items()]
+        models[CONFIDENT_MODEL_FILE] = confident, best.confidence[rows]
+    quality, files = together(
+        lambda: assess(density, best.model),
+        lambda: [OutputFile.of_text(name, to_mmcif(*own, beside)) for name, own in models.items()],
+    )
     files += [file for extra in extras for file in extra.files]
     result = BuildResult(
         **provenance,
@@ -87,7 +88,7 @@ def _files(
         survey=survey,
         voxel_size=voxel_size,
         symmetry=best.symmetry.renamed(chain_names(len(best.model.chain_protein), beside)),
-        quality=assess(density, best.model),
+        quality=quality,
         models=[_summary(name, *entry) for name, entry in zip(names, ranked, strict=True)],
         proteins=_proteins(best, chain_names(len(best.model.chain_protein), beside)),
     )

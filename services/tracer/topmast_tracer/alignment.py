@@ -6,6 +6,7 @@ import numpy as np
 from topmast_core.evidence import BREAK_COST, amino_evidence
 from topmast_core.fragments import Fragments
 from topmast_core.sequences import Sequences
+from topmast_core.threads import map_in_threads
 from topmast_tracer.graph import ResidueGraph, Threaded, as_fragments
 from topmast_tracer.routing import Routes
 
@@ -18,19 +19,24 @@ def thread(
     """The best `repeats` (Ψ) alignments of each route, each way round, with and without a floor."""
     daq = amino_evidence(graph.residues).astype(np.float32)
     backwards = _reversed_twins(graph)
-    codes = {p: sequences.proteins[p].codes for p in np.flatnonzero(copies).tolist()}
-    threaded: list[Threaded] = []
-    for path in np.split(routes.candidates, np.flatnonzero(routes.starts))[1:]:
+    proteins = np.flatnonzero(copies).tolist()
+    codes = np.concatenate([sequences.proteins[p].codes for p in proteins])
+    bounds = np.cumsum([0, *(len(sequences.proteins[p].letters) for p in proteins)])
+
+    def along(path: np.ndarray) -> list[Threaded]:
+        threaded: list[Threaded] = []
         for nodes in (path, *_unbroken(backwards[path[::-1]])):
             if len(nodes) < SHORTEST_FRAGMENT:
                 continue
             for scores in (daq[nodes], np.maximum(daq[nodes], 0)):
-                found = [(p, _align(scores, sequence)) for p, sequence in codes.items()]
-                owners = np.concatenate([np.full(len(rows), protein) for protein, rows in found])
-                rows = np.concatenate([rows for _, rows in found])
+                rows = _align(scores, codes, bounds)
                 for best in np.argsort(-rows[:, 0], kind="stable")[:repeats]:
-                    start, stop, position = rows[best, 1:].astype(int).tolist()
-                    threaded.append((owners[best], position, nodes[start:stop]))
+                    start, stop, which, position = rows[best, 1:].astype(int).tolist()
+                    threaded.append((proteins[which], position, nodes[start:stop]))
+        return threaded
+
+    paths = np.split(routes.candidates, np.flatnonzero(routes.starts))[1:]
+    threaded = [each for found in map_in_threads(along, paths) for each in found]
     return as_fragments(graph, sequences, threaded)
 
 
@@ -52,23 +58,27 @@ def _unbroken(nodes: np.ndarray) -> list[np.ndarray]:
 
 
 @numba.njit(cache=True, nogil=True)
-def _align(scores: np.ndarray, codes: np.ndarray) -> np.ndarray:
-    """(n, 4) score, start, stop and first position of local alignments to (steps, 21) scores.
+def _align(scores: np.ndarray, all_codes: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    """(n, 5) score, start, stop, sequence and first position of alignments to (steps, 21) scores.
 
-    The paper's gap cost of 100 means that an alignment is, in effect, a run on one diagonal.
-    So masking one and aligning again, as the paper does, just finds the next best run.
+    The sequences lie end to end, between their `bounds`. The paper's gap cost of 100 means that an
+    alignment is, in effect, a run on one diagonal. So masking one and aligning again, as the paper
+    does, just finds the next best run.
     """
-    found, count = np.empty((len(scores) * len(codes) // SHORTEST_FRAGMENT + 1, 4)), 0
-    for shift in range(SHORTEST_FRAGMENT - len(scores), len(codes) - SHORTEST_FRAGMENT + 1):
-        low, high = max(-shift, 0), min(len(scores), len(codes) - shift)
-        total, peak, start, stop = 0.0, 0.0, low, low
-        for step in range(low, high):
-            total += scores[step, codes[step + shift]]
-            if total > peak:
-                peak, stop = total, step + 1
-            if total <= 0 or total < peak - BREAK_COST or step == high - 1:
-                if peak > BREAK_COST / 2 and stop - start >= SHORTEST_FRAGMENT:
-                    row, count = found[count], count + 1
-                    row[0], row[1], row[2], row[3] = peak, start, stop, start + shift
-                total, peak, start = 0.0, 0.0, step + 1
+    found, count = np.empty((len(scores) * len(all_codes) // SHORTEST_FRAGMENT + 1, 5)), 0
+    for which in range(len(bounds) - 1):
+        codes = all_codes[bounds[which] : bounds[which + 1]]
+        for shift in range(SHORTEST_FRAGMENT - len(scores), len(codes) - SHORTEST_FRAGMENT + 1):
+            low, high = max(-shift, 0), min(len(scores), len(codes) - shift)
+            total, peak, start, stop = 0.0, 0.0, low, low
+            for step in range(low, high):
+                total += scores[step, codes[step + shift]]
+                if total > peak:
+                    peak, stop = total, step + 1
+                if total <= 0 or total < peak - BREAK_COST or step == high - 1:
+                    if peak > BREAK_COST / 2 and stop - start >= SHORTEST_FRAGMENT:
+                        row, count = found[count], count + 1
+                        row[0], row[1], row[2] = peak, start, stop
+                        row[3], row[4] = which, start + shift
+                    total, peak, start = 0.0, 0.0, step + 1
     return found[:count]

@@ -5,23 +5,17 @@ import numpy as np
 from topmast_core.copies import count_copies
 from topmast_core.errors import InputError
 from topmast_core.evidence import BREAK_COST, MOLECULE_COST
+from topmast_core.fragments import Fragments
 from topmast_core.mean_shift import absorb
-from topmast_core.record import Facts, Record
 from topmast_core.sequences import Sequences
 from topmast_tracer.graph import ResidueGraph
-from topmast_tracer.walk import LEAST_PATH, Walker
+from topmast_tracer.territory import find_sightings
+from topmast_tracer.walk import LEAST_PATH, Census, Walker
 
 DECOY_MARGIN = 1.5  # times what the reversed sequence scores, for a path to be unmistakable
 LEAST_WORTH = 15.0  # log odds, net of breaks, for weak paths to show that a protein is there
 SPARE_ROOM = 1.2  # times the residues that are accounted for
 UNLIMITED = 10_000
-
-
-class Census(Record):
-    copies: tuple[int, ...]  # for each protein
-
-    def facts(self) -> Facts:
-        return {"copies": list(self.copies)}
 
 
 def take_census(
@@ -33,12 +27,13 @@ def take_census(
     """
     proteins = len(sequences.proteins)
     if not proteins:
-        return Census(copies=())
+        return Census(copies=(), sightings=Fragments.empty())
     if stated and len(stated) not in (1, proteins):
         raise InputError(f"--copies has {len(stated)} values for {proteins} distinct proteins.")
+    sightings = find_sightings(graph, sequences)
     if stated:
-        return Census(copies=np.resize(stated, proteins).tolist())
-    walker = Walker(graph, sequences)
+        return Census(copies=np.resize(stated, proteins).tolist(), sightings=sightings)
+    walker = Walker(graph, sequences, sightings)
     unmistakable = np.maximum(DECOY_MARGIN * walker.decoy_scores(), MOLECULE_COST)
     walker.take_paths(unmistakable, np.full(proteins, UNLIMITED))
     copies = count_copies(walker.fragments(), proteins)
@@ -50,10 +45,10 @@ def take_census(
         copies = np.maximum(copies, worth >= LEAST_WORTH)
     if _backbone_places(graph) > SPARE_ROOM * copies @ [len(p.letters) for p in sequences.proteins]:
         # There is more protein than that, so paths that are merely strong may be copies too.
-        walker = Walker(graph, sequences)
+        walker = Walker(graph, sequences, sightings)
         walker.take_paths(MOLECULE_COST, UNLIMITED * copies.astype(bool))
         copies = np.maximum(copies, count_copies(walker.fragments(), proteins))
-    return Census(copies=copies.tolist())
+    return Census(copies=copies.tolist(), sightings=sightings)
 
 
 def _backbone_places(graph: ResidueGraph) -> int:

@@ -8,6 +8,7 @@ from topmast_core.mean_shift import mean_shift, merge_points
 
 KERNEL_SIGMA = 1 / np.sqrt(3)  # Å: the released program's exp(-1.5 d²)
 SHIFT_STEPS = 4  # few, so that a smeared ridge keeps several points along it
+SAME_POINT = 0.5  # Å; thinning to this first spares the merge most of its pairs
 MERGE_RADIUS = 1.6  # Å
 LEAST_PROBABILITY = 0.05
 
@@ -20,7 +21,12 @@ def dense_points(detection: Detection) -> Frames:
     starts = np.flatnonzero(probability > LEAST_PROBABILITY)
     points, heights = mean_shift(grid, voxels[starts].astype(float), KERNEL_SIGMA, SHIFT_STEPS)
     # Of the voxels that reach one point, the likeliest knows its frame best.
-    kept = np.unique(merge_points(points, heights + probability[starts], MERGE_RADIUS))
+    merit = heights + probability[starts]
+    order = np.argsort(-merit, kind="stable")
+    cells = np.rint(points[order] / SAME_POINT).astype(int)
+    places = np.ravel_multi_index(cells.T, cells.max(0, initial=0) + 1)
+    best = np.sort(order[np.unique(places, return_index=True)[1]])
+    kept = best[np.unique(merge_points(points[best], merit[best], MERGE_RADIUS))]
     backbones = detection.ca_landmarks[starts[kept], :3]
     directions = unit(backbones - backbones[:, 1:2])
     return Frames(backbones=detection.origin + points[kept, None] + 1.5 * directions)

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import ndimage
 
 from topmast_core.density import DensityMap
-from topmast_core.model_density import Shells
+from topmast_core.shells import Shells
 
 COARSEST, FINEST = 10.0, 3.0  # Å: detail between these is raised, and finer detail is faded
 FADE_POWER = 12
@@ -19,9 +19,7 @@ def sharpen(density: DensityMap, b_factor: float) -> DensityMap:
     """
     shells = Shells(density)
     coefficients, frequencies = shells.transform(density.values), shells.frequencies
-    powers = (
-        shells.power(coefficients, coefficients) / np.bincount(shells.labels)[: len(frequencies)]
-    )
+    powers = shells.power(coefficients, coefficients)
     logs = np.interp(np.maximum(frequencies, 1 / COARSEST), frequencies, np.log(powers + 1e-30) / 2)
     fall = logs[0] - ndimage.gaussian_filter1d(logs, SMOOTHING, mode="nearest")
     gains = np.minimum(np.exp(fall), GREATEST_GAIN) * np.exp(-b_factor * frequencies**2 / 4)

@@ -1,0 +1,51 @@
+"""Where in a large map each protein is worth looking for.
+
+Walking every sequence over every candidate takes time in proportion to the square of the size.
+Threading is a hundred times cheaper, and shows roughly where most proteins lie.
+"""
+
+import numpy as np
+from scipy import ndimage
+
+from topmast_core.evidence import RESIDUE_REWARD
+from topmast_core.fragments import Fragments
+from topmast_core.sequences import Sequences
+from topmast_tracer.alignment import thread
+from topmast_tracer.graph import ResidueGraph
+from topmast_tracer.routing import route
+
+LARGE = 30_000  # candidates; a smaller map is searched whole
+THRESHOLD, VEHICLES, REPEATS = 0.4, 10, 10
+LEAST_SIGHTING = 15.0  # log odds, without the reward that any clear backbone earns
+LEAST_SEEN = 0.4  # of its sequence, for a protein's place to count as known
+CELL, REACH = 6.0, 3  # Å; and cells around a sighting that are searched
+
+
+def find_sightings(graph: ResidueGraph, sequences: Sequences) -> Fragments:
+    """Strong threadings, of those proteins that have enough of them."""
+    lengths = np.array([len(protein.letters) for protein in sequences.proteins])
+    if len(graph.residues.right) < LARGE or len(lengths) < 2:
+        return Fragments.empty()
+    routes = route(graph, threshold=THRESHOLD, vehicles=VEHICLES)
+    seen = thread(graph, routes, sequences, copies=[1] * len(lengths), repeats=REPEATS)
+    side_chains = seen.totals - RESIDUE_REWARD * np.bincount(seen.fragment)
+    seen = seen.select("rows", side_chains[seen.fragment] >= LEAST_SIGHTING)
+    distinct = np.unique(seen.place, return_index=True)[1]
+    known = np.bincount(seen.protein[distinct], minlength=len(lengths)) >= LEAST_SEEN * lengths
+    return seen.select("rows", known[seen.protein])
+
+
+def territories(graph: ResidueGraph, sightings: Fragments) -> dict[int, np.ndarray]:
+    """By protein, for those that were sighted: which (candidates,) are near enough."""
+    if not len(sightings.protein):
+        return {}
+    cells = (np.concatenate([graph.residues.cas, sightings.cas]) // CELL).astype(int)
+    cells -= cells.min(axis=0)
+    shape = tuple(cells.max(axis=0) + 1)
+    candidates, sighted = np.split(np.ravel_multi_index(cells.T, shape), [len(graph.residues.cas)])
+    found = {}
+    for protein in np.unique(sightings.protein).tolist():
+        near = np.zeros(shape, bool)
+        near.flat[sighted[sightings.protein == protein]] = True
+        found[protein] = ndimage.maximum_filter(near, 2 * REACH + 1).ravel()[candidates]
+    return found
