@@ -15,7 +15,8 @@ CHALLENGE_SHARE = 0.8  # of the support for what holds its sites, which a fragme
 TRIM_COST = BREAK_COST / 3  # less than a break, since a short fragment may yet be joined to another
 
 
-def prune(library: Fragments) -> Fragments:
+def prune(library: Fragments, copies: np.ndarray | None) -> Fragments:
+    """`copies` are (proteins,), unless there may yet turn out to be more."""
     library = _trim(library)
     if not len(library.score):
         return library
@@ -26,10 +27,29 @@ def prune(library: Fragments) -> Fragments:
     holders = strongest_first[first]
     site = merge_points(cas, totals[holders], SITE_RADIUS)
     holder = holders[site[KDTree(cas).query(library.cas)[1]]]
-    opposed = library.place[holder] != library.place
-    margin = library.score - CHALLENGE_SHARE * opposed * np.maximum(_smoothed(library)[holder], 0)
+    support = np.maximum(_smoothed(library), 0)
+    price = (library.place[holder] != library.place) * support[holder]
+    if copies is not None:
+        price = np.maximum(price, _position_price(library, np.unique(holder), support, copies))
+    margin = library.score - CHALLENGE_SHARE * price
     contends = best_rows(library.starts, margin, library.link_score, BREAK_COST / 2)
     return library.select("rows", np.bincount(library.fragment, contends)[library.fragment] > 0)
+
+
+def _position_price(
+    library: Fragments, holders: np.ndarray, support: np.ndarray, copies: np.ndarray
+) -> np.ndarray:
+    """(rows,) the support for the weakest copy that a row would have to take its position from."""
+    place, strength = library.place, library.totals[library.fragment]
+    holders = holders[np.lexsort((-strength[holders], place[holders]))]
+    first, count = np.searchsorted(place[holders], place), copies[library.protein]
+    last = holders[np.clip(first + count - 1, 0, len(holders) - 1)]
+    full = (place[last] == place) & (first + count <= len(holders))
+    # A row that lies where one of the copies does is that copy.
+    keyed = np.column_stack([library.cas, 1e3 * np.unique(place, return_inverse=True)[1]])
+    seated = holders[strength[holders] >= strength[last[holders]] * full[holders]]
+    is_copy = KDTree(keyed[seated]).query(keyed, distance_upper_bound=SITE_RADIUS)[0] < np.inf
+    return support[last] * (full & ~is_copy)
 
 
 def _smoothed(library: Fragments) -> np.ndarray:

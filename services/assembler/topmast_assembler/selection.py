@@ -16,9 +16,10 @@ from topmast_core.evidence import BREAK_COST
 from topmast_core.fragments import Fragments
 from topmast_core.grouping import components, groups, runs
 from topmast_core.solver import UNITS, solve
+from topmast_core.threads import map_in_threads
 
 REACH_PER_RESIDUE = 5.0  # Å: the third conflict
-SOLVER_WORK = 0.5  # deterministic seconds for each thousand segments of an independent part
+SOLVER_WORK = 2.0  # deterministic seconds for each thousand segments of an independent part
 
 
 @dataclass(frozen=True)
@@ -32,32 +33,29 @@ def assemble(libraries: list[Fragments], *, copies: list[int], fixed: bool = Fal
 
     Unless `copies` is `fixed`, fragments from a prediction can show that there are more.
     """
-    library = prune(Fragments.empty().join("rows", *libraries))
+    library, counts = Fragments.empty().join("rows", *libraries), np.array(copies)
+    library = prune(library, counts if fixed or not library.predicted.any() else None)
     if not len(library.score):
         return library
     segments = cut_into_segments(library)
-    counts = np.array(copies)
     if library.predicted.any() and not fixed:
         predicted = cut_into_segments(library.rows_where(library.predicted))
-        apart = _greedy(predicted, _clash_limits(predicted))
+        apart = _greedy(predicted, _either_or(predicted.clashes))
         counts = np.maximum(counts, count_copies(_pieces(predicted, *apart), len(counts)))
-    limits = _clash_limits(segments) + _position_limits(segments, counts)
-    limits += _reach_limits(segments, counts)
-
-    chosen, joined = _greedy(segments, limits)
-    ties = [(limit.segments[0], other) for limit in limits for other in limit.segments[1:]]
-    part_of = components(len(chosen), np.array([*ties, *segments.joins], int).reshape(-1, 2))
-    parts = groups(part_of)
-    limits_by_part = groups(part_of[[limit.segments[0] for limit in limits]], len(parts))
-    joins_by_part = groups(part_of[segments.joins[:, 0]], len(parts))
-    for part, own_limits, joins in zip(parts, limits_by_part, joins_by_part, strict=True):
-        if len(part) > 1:
-            _improve(segments, part, [limits[i] for i in own_limits], joins, chosen, joined)
-    return _pieces(segments, chosen, joined)
+    limits = _either_or(segments.clashes) + _position_limits(segments, counts)
+    too_far = _too_far(segments, counts)
+    start = _greedy(segments, limits + _either_or(too_far))
+    # Most conflicts are of the third kind, and few of them bind: they are added as they do.
+    heeded = np.zeros(len(too_far), bool)
+    while True:
+        chosen, joined = _optimise(segments, limits + _either_or(too_far[heeded]), *start)
+        if not len(broken := too_far[chosen[too_far].all(axis=1)]):
+            return _pieces(segments, chosen, joined)
+        heeded |= np.isin(too_far, broken).any(axis=1)
 
 
-def _clash_limits(segments: Segments) -> list[_Limit]:
-    return [_Limit(pair, 1) for pair in segments.clashes]
+def _either_or(pairs: np.ndarray) -> list[_Limit]:
+    return [_Limit(pair, 1) for pair in pairs]
 
 
 def _position_limits(segments: Segments, copies: np.ndarray) -> list[_Limit]:
@@ -72,18 +70,18 @@ def _position_limits(segments: Segments, copies: np.ndarray) -> list[_Limit]:
     return [_Limit(np.array(sharing), int(most)) for sharing, most in users.items()]
 
 
-def _reach_limits(segments: Segments, copies: np.ndarray) -> list[_Limit]:
-    """Where there are several copies, this conflict is left to chain assignment."""
+def _too_far(segments: Segments, copies: np.ndarray) -> np.ndarray:
+    """(pairs, 2) segments. Where there are several copies, this is left to chain assignment."""
     rows = segments.library
     heads, tails = rows.heads, rows.tails
-    limits = []
+    pairs = [np.zeros((0, 2), int)]
     for protein in np.flatnonzero(copies == 1):
         own = np.flatnonzero(rows.protein[heads] == protein)
         steps = rows.position[heads[own]] - rows.position[tails[own], None]
         apart = np.linalg.norm(rows.cas[heads[own]] - rows.cas[tails[own], None], axis=-1)
         too_far = (steps > 0) & (apart > REACH_PER_RESIDUE * steps + 1)
-        limits += [_Limit(pair, 1) for pair in own[np.argwhere(too_far)]]
-    return limits
+        pairs.append(own[np.argwhere(too_far)])
+    return np.concatenate(pairs)
 
 
 def _greedy(segments: Segments, limits: list[_Limit]) -> tuple[np.ndarray, np.ndarray]:
@@ -110,6 +108,25 @@ def _greedy(segments: Segments, limits: list[_Limit]) -> tuple[np.ndarray, np.nd
     for piece in runs(len(chosen), segments.joins[joined]):
         chosen[piece] &= gains[piece].sum() > BREAK_COST
     return chosen, joined & chosen[segments.joins[:, 0]]
+
+
+def _optimise(
+    segments: Segments, limits: list[_Limit], chosen: np.ndarray, joined: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The best segments and joins, given some that keep to the limits."""
+    chosen, joined = chosen.copy(), joined.copy()
+    ties = [(limit.segments[0], other) for limit in limits for other in limit.segments[1:]]
+    part_of = components(len(chosen), np.array([*ties, *segments.joins], int).reshape(-1, 2))
+    parts = groups(part_of)
+    limits_by_part = groups(part_of[[limit.segments[0] for limit in limits]], len(parts))
+    joins_by_part = groups(part_of[segments.joins[:, 0]], len(parts))
+
+    def improve(index: int) -> None:
+        own_limits = [limits[i] for i in limits_by_part[index]]
+        _improve(segments, parts[index], own_limits, joins_by_part[index], chosen, joined)
+
+    map_in_threads(improve, [index for index, part in enumerate(parts) if len(part) > 1])
+    return chosen, joined
 
 
 def _improve(
@@ -140,7 +157,7 @@ def _improve(
     # Every segment pays for a break, and every join refunds one.
     gains = np.append(segments.scores[part] - BREAK_COST, segments.join_scores[joins] + BREAK_COST)
     model.maximize(cp_model.LinearExpr.weighted_sum(variables, (UNITS * gains).astype(int)))
-    solver = solve(model, SOLVER_WORK * max(len(part) / 1000, 1))
+    solver = solve(model, SOLVER_WORK * max(len(part) / 1000, 1), nearly_linear=True)
     chosen[part] = [solver.boolean_value(variable) for variable in take.values()]
     joined[joins] = [solver.boolean_value(variable) for variable in join]
 
