@@ -10,13 +10,19 @@ from nats.aio.client import Client
 from nats.js.api import Header
 from nats.js.errors import APIError, NotFoundError
 
+from topmast_core.errors import TopmastError
 from topmast_runtime.config import BusConfig
 
 # What NATS raises when it is down or busy, which a later try may not meet.
 BUS_ERRORS = (nats.errors.Error, TimeoutError)
 _SUBJECT_NOT_EMPTY = (10071, 10164)  # "wrong last sequence", from one server and from a cluster
+HEADER_BYTES = 256  # more than the headers of any message here take
 
 log = logging.getLogger(__name__)
+
+
+class OversizeError(TopmastError):
+    """A message is too large for NATS. The text follows "because"."""
 
 
 class Bus:
@@ -51,6 +57,16 @@ class Bus:
             await self.jetstream.stream_info(name)
         except NotFoundError:
             await self.jetstream.add_stream(name=name, num_replicas=self.replicas, **settings)
+
+    def checked(self, text: str) -> bytes:
+        """A payload that the server will take.
+
+        The client's own check leaves out the headers. The server counts them, and hangs up.
+        """
+        payload, limit = text.encode(), self.connection.max_payload
+        if len(payload) + HEADER_BYTES > limit:
+            raise OversizeError(f"a message is past NATS's max_payload of {limit} bytes")
+        return payload
 
     async def publish_once(self, subject: str, payload: bytes) -> bool:
         """Store a message unless its stream holds one on that subject; say whether it did.

@@ -23,7 +23,7 @@ from topmast_runtime.catalogue import services
 from topmast_runtime.child_protocol import Description, Greeting, Order, Update
 from topmast_runtime.config import Config
 from topmast_runtime.fingerprint import fingerprint
-from topmast_runtime.messages import Failure, Message, Reference, Result
+from topmast_runtime.messages import MAX_TEXT, Failure, Message, Reference, Result
 from topmast_runtime.object_store import MissingObjectError, ObjectStore
 from topmast_runtime.signatures import checked, describe
 
@@ -51,8 +51,8 @@ class Child:
             self.tell(Update(progress=float(fraction)))
 
     def notice(self, message: str) -> None:
-        self._notices.append(message)
-        self.tell(Update(notice=message))
+        self._notices.append(message[:MAX_TEXT])
+        self.tell(Update(notice=self._notices[-1]))
 
     def obey(self, order: Order) -> Update:
         try:

@@ -64,9 +64,7 @@ class Config(BusConfig):
 
     attempts: int = Field(default=6, ge=1)
     retry_seconds: float = Field(default=5, ge=0)  # before the second attempt; it doubles each time
-    ack_seconds: float = Field(
-        default=30, ge=2
-    )  # of silence, after which a worker is taken for dead
+    ack_seconds: float = Field(default=30, ge=2)  # of silence, before a worker is taken for dead
     task_hours: float = Field(default=12, gt=0)
     drain_seconds: float = Field(default=300, ge=0)
 

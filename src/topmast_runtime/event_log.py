@@ -36,16 +36,17 @@ class EventLog:
     async def publish(self, owner: str, job: str, kind: str, **fields: Any) -> bool:
         """False if it was a repeat, and was left out."""
         subject = _subject(owner, job, kind)
-        payload = json_format.MessageToJson(make_event(kind, job_id=job, **fields), indent=None)
+        event = make_event(kind, job_id=job, **fields)
+        payload = self._bus.checked(json_format.MessageToJson(event, indent=None))
         if kind in ("submitted", "ended"):
-            return await self._bus.publish_once(subject, payload.encode())
+            return await self._bus.publish_once(subject, payload)
         if kind == "progress":  # not worth waiting for, or failing over
             with suppress(*BUS_ERRORS):
-                await self._bus.connection.publish(subject, payload.encode())
+                await self._bus.connection.publish(subject, payload)
             return True
         identity = digest(subject, fields["task"], fields.get("message"))
         headers = {Header.MSG_ID.value: identity}
-        receipt = await self._bus.jetstream.publish(subject, payload.encode(), headers=headers)
+        receipt = await self._bus.jetstream.publish(subject, payload, headers=headers)
         return not receipt.duplicate
 
     async def read(self, owner: str, job: str, after: int, idle: float) -> AsyncGenerator[JobEvent]:

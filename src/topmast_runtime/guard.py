@@ -16,7 +16,7 @@ from topmast_runtime.metrics import CALLS
 from topmast_runtime.object_store import STORE_ERRORS, DamagedObjectError, MissingObjectError
 from topmast_runtime.tokens import Tokens
 
-MAX_DETAILS = 1000  # characters; the message travels in a header, which has a limit
+MAX_DETAILS = 2000  # bytes; escaping can triple them, and clients refuse headers past 8 KiB
 caller: ContextVar[str] = ContextVar("caller")  # the owner of the call's token
 
 log = logging.getLogger(__name__)
@@ -73,7 +73,9 @@ class Guard(grpc.aio.ServerInterceptor):
         except Exception as error:
             code, details = _status(error)
             CALLS.labels(method, code.name).inc()
-            await context.abort(code, details[:MAX_DETAILS])
+            await context.abort(
+                code, details.encode(errors="replace")[:MAX_DETAILS].decode(errors="ignore")
+            )
         CALLS.labels(method, StatusCode.OK.name).inc()
 
     async def intercept_service(

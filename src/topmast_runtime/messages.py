@@ -16,6 +16,8 @@ JobId = Annotated[str, StringConstraints(pattern=r"^[0-9]{8}-[0-9]{9}-[0-9a-f]{8
 
 State = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 
+MAX_TEXT = 10_000  # characters of a notice or a failure, which may quote a user's file
+
 
 def digest(*parts: Any) -> str:
     """Stands for any JSON values, users' text included, in a subject, header or key."""
@@ -66,7 +68,9 @@ class Failure(Message):
     @classmethod
     def of(cls, error: errors.TopmastError) -> Self:
         known = next(kind for kind in type(error).__mro__ if kind.__module__ == errors.__name__)
-        return cls(message=str(error), error=known.__name__, exit_status=error.exit_status)
+        return cls(
+            message=str(error)[:MAX_TEXT], error=known.__name__, exit_status=error.exit_status
+        )
 
 
 class AboutJob(Stored):

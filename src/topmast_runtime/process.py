@@ -4,6 +4,7 @@ import asyncio
 import logging
 import signal
 from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -91,16 +92,21 @@ async def _live(name: str, config: Config, set_up: SetUp) -> None:
 
     async with asyncio.TaskGroup() as group:  # a loop that fails takes the process down
         loops = [group.create_task(loop) for loop in process.loops]
-        while not process.stopping.is_set():
+        # After an error from the server, the client never reconnects; only a restart mends that.
+        while not (process.stopping.is_set() or bus.connection.is_closed):
             await _report_health(process, checks)
             await pause(process.stopping, 1)
+        cut_off = bus.connection.is_closed
+        process.stopping.set()
         log.info("draining")
         await checks.enter_graceful_shutdown()
-        closing = group.create_task(server.stop(config.drain_seconds))
-        await asyncio.wait([closing, *loops], timeout=config.drain_seconds)
+        grace = 0 if cut_off else config.drain_seconds
+        await asyncio.wait([group.create_task(server.stop(grace)), *loops], timeout=grace)
         for loop in loops:
             loop.cancel()
     await monitoring.cleanup()
+    if cut_off:
+        raise TopmastError(f"NATS has cut the {name} off ({bus.connection.last_error}).")
     await bus.close()
     log.info("stopped")
 
@@ -122,7 +128,5 @@ async def _report_health(process: Process, checks: health.aio.HealthServicer) ->
 
 async def pause(stopping: asyncio.Event, seconds: float) -> None:
     """Sleep, but wake for a shutdown."""
-    try:
+    with suppress(TimeoutError):
         await asyncio.wait_for(stopping.wait(), seconds)
-    except TimeoutError:
-        return

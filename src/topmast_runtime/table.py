@@ -14,8 +14,8 @@ Row = TypeVar("Row", bound=Stored)
 
 
 class Table(Generic[Row]):
-    def __init__(self, bucket: KeyValue, row: type[Row]) -> None:
-        self._bucket, self._row = bucket, row
+    def __init__(self, bus: Bus, name: str, bucket: KeyValue, row: type[Row]) -> None:
+        self._bus, self._name, self._bucket, self._row = bus, name, bucket, row
 
     @classmethod
     async def open(cls, bus: Bus, name: str, row: type[Row], ttl: float | None = None) -> Self:
@@ -27,7 +27,10 @@ class Table(Generic[Row]):
             bucket = await bus.jetstream.create_key_value(
                 bucket=name, ttl=ttl, replicas=bus.replicas, direct=False
             )
-        return cls(bucket, row)
+        return cls(bus, name, bucket, row)
+
+    def _encoded(self, row: Row) -> bytes:
+        return self._bus.checked(row.model_dump_json())
 
     async def get(self, key: str) -> Row | None:
         with suppress(KeyNotFoundError):
@@ -35,12 +38,12 @@ class Table(Generic[Row]):
         return None
 
     async def put(self, key: str, row: Row) -> None:
-        await self._bucket.put(key, row.model_dump_json().encode())
+        await self._bucket.put(key, self._encoded(row))
 
     async def create(self, key: str, row: Row) -> bool:
         """False if the key is taken."""
         with suppress(KeyWrongLastSequenceError):
-            await self._bucket.create(key, row.model_dump_json().encode())
+            await self._bucket.create(key, self._encoded(row))
             return True
         return False
 
@@ -57,11 +60,13 @@ class Table(Generic[Row]):
             after = await edit(before)
             with suppress(KeyWrongLastSequenceError):
                 if after != before:
-                    await self._bucket.update(key, after.model_dump_json().encode(), entry.revision)
+                    await self._bucket.update(key, self._encoded(after), entry.revision)
                 return before, after
 
     async def delete(self, key: str) -> None:
-        await self._bucket.purge(key)
+        """The bucket's own ways leave a marker for ever, which every listing would then read."""
+        subject = f"$KV.{self._name}.{key}"
+        await self._bus.jetstream.purge_stream(f"KV_{self._name}", subject=subject)
 
     async def keys(self, pattern: str = ">") -> list[str]:
         watcher = await self._bucket.watch(

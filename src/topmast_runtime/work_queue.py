@@ -9,7 +9,7 @@ from nats.aio.msg import Msg
 from nats.js.api import AckPolicy, ConsumerConfig, RetentionPolicy
 from pydantic import ValidationError
 
-from topmast_runtime.bus import BUS_ERRORS, Bus
+from topmast_runtime.bus import BUS_ERRORS, Bus, OversizeError
 from topmast_runtime.config import Config
 from topmast_runtime.logs import logging_about
 from topmast_runtime.messages import AboutJob, digest
@@ -53,7 +53,7 @@ class WorkQueue:
     async def add(self, message: AboutJob, topic: str = "") -> None:
         """Does nothing if the same task and topic is still on the queue."""
         subject = f"{self._subject}.{message.owner}.{message.job}.{digest(message.task, topic)}"
-        await self._bus.publish_once(subject, message.model_dump_json().encode())
+        await self._bus.publish_once(subject, self._bus.checked(message.model_dump_json()))
 
     async def depth(self) -> int:
         """Messages waiting or being worked on."""
@@ -84,7 +84,8 @@ class WorkQueue:
             except BUS_ERRORS as error:
                 log.warning("a message was not settled, and will come again: %r", error)
             except asyncio.CancelledError:
-                await delivery.nak()  # so that another worker need not wait for the timeout
+                with suppress(*BUS_ERRORS):
+                    await delivery.nak()  # so that another worker need not wait for the timeout
                 raise
             finally:
                 heartbeat.cancel()
@@ -95,6 +96,13 @@ async def _keep(delivery: Msg, interval: float) -> None:
         await asyncio.sleep(interval)
         with suppress(*BUS_ERRORS):
             await delivery.in_progress()
+
+
+async def _attempt(handler: Handler, message: AboutJob, attempt: int) -> None:
+    try:
+        await handler.handle(message, attempt)
+    except OversizeError as error:  # which another attempt would only repeat
+        await handler.give_up(message, f"failed because {error}")
 
 
 async def _settle(delivery: Msg, handler: Handler, config: Config) -> None:
@@ -108,7 +116,7 @@ async def _settle(delivery: Msg, handler: Handler, config: Config) -> None:
     with logging_about(owner=message.owner, job=message.job, task=message.task):
         if attempt <= config.attempts:
             try:
-                await handler.handle(message, attempt)
+                await _attempt(handler, message, attempt)
             except Exception as error:
                 log.exception("attempt %d failed", attempt)
                 reason = str(error) or type(error).__name__

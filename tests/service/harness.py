@@ -15,6 +15,7 @@ import urllib3
 from prometheus_client.parser import text_string_to_metric_families
 from support import ROOT
 
+from topmast.facility.stack import Stack
 from topmast_api.client import ServiceError
 from topmast_api.v1.events_pb2 import EventKind
 from topmast_runtime.bus import Bus
@@ -60,6 +61,15 @@ def stack_settings(folder):
         "TOPMAST_MAX_UPLOAD": "8MiB",
         "TOPMAST_MAX_DECOMPRESSED": "64MiB",
     }
+
+
+def toy_stack(folder):
+    """Not started yet, and with none of the science."""
+    need("nats-server", "minio")
+    stack = Stack(folder, stack_settings(folder.parent))
+    for service in ("gateway", "orchestrator", "toy"):
+        stack.add(service)
+    return stack
 
 
 @contextmanager

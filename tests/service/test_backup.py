@@ -1,21 +1,12 @@
 import shutil
 
-from service.harness import need, stack_settings, submit_toy, until_event
+from service.harness import submit_toy, toy_stack, until_event
 
-from topmast.facility.stack import Stack
 from topmast_api.client import Client
 from topmast_api.v1.events_pb2 import JOB_STATE_SUCCEEDED
 
 
-def toy_stack(folder):
-    stack = Stack(folder, stack_settings(folder.parent))
-    for service in ("gateway", "orchestrator", "toy"):
-        stack.add(service)
-    return stack
-
-
 def test_a_copy_of_a_stopped_facility_has_its_tokens_results_and_live_jobs(tmp_path):
-    need("nats-server", "minio")
     with toy_stack(tmp_path / "first") as first, Client(first.address(), first.token) as client:
         done = client.wait(submit_toy(client).id)
         content = client.fetch(done, "naps/all.txt")

@@ -86,6 +86,7 @@ def test_only_an_ended_job_is_deleted_and_then_wholly(stack, client, owner):
     ("request_", "cause"),
     [
         ({"kind": "bake"}, "no job kind 'bake'"),
+        ({"kind": "🧊" * 2000}, "no job kind"),  # in full, too long for gRPC's headers
         ({"kind": "build"}, "needs inputs: map"),
         ({"settings": {"effort": "heroic"}}, "effort"),
         ({"settings": {"seed": 1.5}}, "seed"),

@@ -80,10 +80,8 @@ class Ledger:
 
     async def close(self, record: JobRecord) -> None:
         """Announce an ending. The place is freed last, so the janitor sees what a crash left."""
-        state, reason = (
-            f"JOB_STATE_{record.state.upper()}",
-            record.failure and record.failure.message,
-        )
+        state = f"JOB_STATE_{record.state.upper()}"
+        reason = record.failure and record.failure.message
         if await self.events.publish(record.owner, record.id, "ended", state=state, message=reason):
             JOBS_ENDED.labels(record.state).inc()
             log.info("job %s", record.state, extra={"job": record.id, "reason": reason})

@@ -12,6 +12,7 @@ class Script(Record):
     naps: int = 1
     seconds: float = 0
     mischief: str = ""
+    ballast: int = 0  # characters in each nap's facts
 
     def facts(self):
         return {"naps": self.naps}
@@ -19,6 +20,10 @@ class Script(Record):
 
 class Nap(Record):
     line: str
+    ballast: int
+
+    def facts(self):
+        return {"ballast": "x" * self.ballast}
 
 
 def read(file: SourceFile) -> Script:
@@ -34,6 +39,9 @@ def read(file: SourceFile) -> Script:
             raise ZeroDivisionError("a bug")
         case "crash":
             os.kill(os.getpid(), signal.SIGKILL)
+        case "ramble":
+            give_notice("å" * 2_000_000)
+            raise InputError("å" * 2_000_000)
         case "environment":
             give_notice(" ".join(os.environ))
     return script
@@ -43,7 +51,7 @@ def nap(script: Script, *, n: int) -> Nap:
     print("Stages may print.")
     report_progress(0.5)
     time.sleep(script.seconds)
-    return Nap(line=f"{n} {os.getppid()}\n")
+    return Nap(line=f"{n} {os.getppid()}\n", ballast=script.ballast)
 
 
 def publish(naps: list[Nap]) -> OutputFiles:
