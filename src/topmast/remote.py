@@ -15,6 +15,7 @@ from topmast_core.errors import InputError, TopmastError
 from topmast_core.settings import Settings
 from topmast_core.source_file import OutputFile, OutputFiles, SourceFile
 from topmast_orchestrator.events import Event, Observer
+from topmast_runtime.transfers import overlapped
 
 _LOCAL_KINDS: dict[int, Any] = {
     events_pb2.EVENT_KIND_STARTED: "started",
@@ -68,21 +69,18 @@ def follow(client: Client, job_id: str, observe: Observer) -> Job:
 
 
 def fetch_files(client: Client, job: Job) -> OutputFiles:
-    return OutputFiles(
-        files=tuple(
-            OutputFile(
-                name=file.name, content=np.frombuffer(client.fetch(job, file.name), np.uint8)
-            )
-            for file in job.files
-        )
-    )
+    def fetch(name: str) -> OutputFile:
+        return OutputFile(name=name, content=np.frombuffer(client.fetch(job, name), np.uint8))
+
+    return OutputFiles(files=tuple(overlapped(fetch, [file.name for file in job.files])))
 
 
 def run_remotely(
     server: str, kind: str, files: Mapping[str, SourceFile], settings: Settings, observe: Observer
 ) -> OutputFiles:
     with connected(server) as client:
-        inputs = {role: client.upload(file.path, file.name) for role, file in files.items()}
+        uploads = overlapped(lambda file: client.upload(file.path, file.name), files.values())
+        inputs = dict(zip(files, uploads, strict=True))
         # Defaults are left out, so that a newer client can use an older server.
         job = client.submit(inputs, settings.model_dump(mode="json", exclude_defaults=True), kind)
         try:

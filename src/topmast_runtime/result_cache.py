@@ -28,10 +28,11 @@ class ResultCache:
         scope = "" if self._across_jobs else work.job
         return f"{work.owner}.{digest(scope, fingerprint, work.call.model_dump())}"
 
-    async def recall(self, work: Assignment, fingerprint: str) -> Result | None:
-        """An earlier result, now copied into this job's folder."""
-        if not (memo := await self._memos.get(self._key(work, fingerprint))):
-            return None
+    async def look_up(self, work: Assignment, fingerprint: str) -> Memo | None:
+        return await self._memos.get(self._key(work, fingerprint))
+
+    async def recall(self, work: Assignment, memo: Memo) -> Result | None:
+        """The earlier result, now copied into this job's folder, unless it has been cleaned up."""
         source, target = (folder_of(WORK, work.owner, job) for job in (memo.job, work.job))
         try:
             await asyncio.to_thread(self._store.copy, memo.result.sha256, source, target)

@@ -77,6 +77,7 @@ class StageRunner:
         scratch = tempfile.mkdtemp(prefix="topmast-")
         process = await asyncio.create_subprocess_exec(
             sys.executable, "-P", "-m", "topmast_runtime.child", self._service, scratch,
+            str(sys.getswitchinterval()),  # the command's choice, so stages run as they do locally
             stdin=PIPE, stdout=PIPE, stderr=PIPE, limit=64 << 20, start_new_session=True,
             env=without_config(dict(os.environ)) | {"TMPDIR": scratch},
         )  # fmt: skip

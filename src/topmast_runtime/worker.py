@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Awaitable
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
 from typing import Any
@@ -16,7 +17,7 @@ from topmast_runtime.messages import Assignment, Failure, JobStatus, Report, Res
 from topmast_runtime.metrics import TASKS
 from topmast_runtime.object_store import WORK, ObjectStore, folder_of
 from topmast_runtime.process import Process
-from topmast_runtime.result_cache import ResultCache
+from topmast_runtime.result_cache import Memo, ResultCache
 from topmast_runtime.stage_runner import StageFaultError, StageRunner
 from topmast_runtime.stage_service import StageService
 from topmast_runtime.table import Table
@@ -41,12 +42,15 @@ class Worker:
         await self.store.until_reachable()
 
     async def handle(self, work: Assignment, attempt: int) -> None:
-        if not await self._check_in(work):
+        fingerprint = (await self.runner.greeting()).fingerprint
+        status, memo = await asyncio.gather(
+            self._status_if_wanted(work), self.cache.look_up(work, fingerprint)
+        )
+        if not status:
             return
-        if attempt > 1:
-            await self._announce(work, "retrying", message=f"Attempt {attempt} at {work.task}.")
-        await self._announce(work, "started")
-        working = asyncio.create_task(self._perform(work))
+        # The stage does not wait for its start to be announced, but its later events do.
+        begun = asyncio.create_task(self._begin(work, status, attempt))
+        working = asyncio.create_task(self._perform(work, fingerprint, memo, begun))
         watching = asyncio.create_task(self._until_unwanted(work))
         outcome = "failed"
         try:
@@ -55,7 +59,7 @@ class Worker:
         finally:
             working.cancel()
             watching.cancel()
-            await asyncio.wait([working, watching])
+            await asyncio.gather(begun, working, watching, return_exceptions=True)
             TASKS.labels(work.call.stage, outcome).inc()
             log.info("task %s", outcome, extra={"stage": work.call.stage, "attempt": attempt})
         await self.runner.greeting()  # if the child was killed, warm another before taking work
@@ -64,31 +68,38 @@ class Worker:
         failure = Failure(message=f"The task {work.task} ({work.call.stage}) {reason}.")
         await self._report(work, "ended", failure=failure)
 
-    async def _perform(self, work: Assignment) -> str:
-        fingerprint = (await self.runner.greeting()).fingerprint
-        if result := await self.cache.recall(work, fingerprint):
-            outcome = "cached"
+    async def _begin(self, work: Assignment, status: JobStatus, attempt: int) -> None:
+        if attempt > 1:
+            await self._announce(work, "retrying", message=f"Attempt {attempt} at {work.task}.")
+        await asyncio.gather(self._announce(work, "started"), self._check_in(work, status))
+
+    async def _perform(
+        self, work: Assignment, fingerprint: str, memo: Memo | None, begun: Awaitable[None]
+    ) -> str:
+        if memo and (result := await self.cache.recall(work, memo)):
+            outcome, seconds = "cached", 0.0
+            await begun
             for notice in result.notices:
                 await self._announce(work, "notice", message=notice)
         else:
-            outcome, ending = "finished", await self._run(work)
+            ending = await self._run(work, begun)
             if isinstance(ending, Failure):
                 await self._report(work, "ended", failure=ending)
                 return "refused"
-            result = ending
+            outcome, seconds, result = "finished", ending.seconds, ending
+        # Before the report, which may end the job: a watch closes at that event.
         await asyncio.gather(
             self.cache.remember(work, fingerprint, result),
-            self._announce(
-                work, "finished", seconds=result.seconds if outcome == "finished" else 0
-            ),
+            self._announce(work, "finished", seconds=seconds),
         )
         await self._report(work, "ended", result=result)
         return outcome
 
-    async def _run(self, work: Assignment) -> Result | Failure:
+    async def _run(self, work: Assignment, begun: Awaitable[None]) -> Result | Failure:
         order = Order(folder=folder_of(WORK, work.owner, work.job), call=work.call)
         async with aclosing(self.runner.run(order)) as updates:
             async for update in updates:
+                await begun
                 if update.progress is not None:
                     await self._announce(work, "progress", fraction=update.progress)
                 elif update.notice is not None:
@@ -97,23 +108,24 @@ class Worker:
             return ending
         raise StageFaultError(update.missing)
 
-    async def _check_in(self, work: Assignment) -> bool:
-        """Whether the task is wanted: not if its job has ended, or another worker has done it."""
+    async def _status_if_wanted(self, work: Assignment) -> JobStatus | None:
+        """None if the task's job has ended, or another worker has done the task."""
         status = await self.jobs.get(f"{work.owner}.{work.job}")
-        if status is None or work.task not in status.in_flight:
-            return False
-        # Most tasks need not say that they began, which would double the orchestrator's load.
+        return status if status and work.task in status.in_flight else None
+
+    async def _check_in(self, work: Assignment, status: JobStatus) -> None:
+        """Most tasks need not say that they began, which would double the orchestrator's load."""
         awaited = status.state == "queued" or service_of(work.call.stage) in status.held
         if awaited and not status.in_flight[work.task]:
             await self._report(work, "started")
-        return True
 
     async def _until_unwanted(self, work: Assignment) -> None:
         while True:
             await asyncio.sleep(CANCEL_POLL_SECONDS)
             with suppress(*BUS_ERRORS):
-                if not await self._check_in(work):
+                if not (status := await self._status_if_wanted(work)):
                     return
+                await self._check_in(work, status)
 
     async def _announce(self, work: Assignment, kind: str, **fields: Any) -> None:
         await self.events.publish(

@@ -15,6 +15,7 @@ from service.harness import (
     until_event,
 )
 
+from topmast.cli import SWITCH_SECONDS
 from topmast_api.v1.events_pb2 import JOB_STATE_FAILED, JOB_STATE_RUNNING, JOB_STATE_SUCCEEDED
 from topmast_runtime.object_store import (
     RESULTS,
@@ -67,6 +68,23 @@ def test_stages_see_no_passwords(client):
     variables = client.wait(submit_toy(client, mischief="environment").id).notices[1]
     assert "TOPMAST_WEIGHTS" in variables
     assert not {"TOPMAST_NATS_PASSWORD", "TOPMAST_MINIO_PASSWORD"} & set(variables.split())
+
+
+def test_stages_run_in_an_interpreter_tuned_as_the_commands_is(client):
+    switch, frozen = client.wait(submit_toy(client, mischief="interpreter").id).notices[1].split()
+    assert float(switch) == pytest.approx(SWITCH_SECONDS, abs=1e-6)
+    assert int(frozen) > 10_000
+
+
+def test_a_tasks_events_keep_their_order_however_quick_it_is(client):
+    for _ in ("computed", "from the cache"):
+        stories = {}
+        for event in client.watch(submit_toy(client, naps=20).id):
+            if kind_of(event) != "progress":
+                stories.setdefault(event.task, []).append(kind_of(event))
+        assert stories.pop("") == ["submitted", "ended"]
+        assert stories.pop("read") == ["started", "notice", "finished"]
+        assert list(stories.values()) == [["started", "finished"]] * 21
 
 
 def test_a_task_may_outlast_the_acknowledgement_time(client):

@@ -11,7 +11,7 @@ from typing import Any
 
 from topmast_core.encoding import decode
 from topmast_core.errors import TopmastError
-from topmast_core.source_file import OutputFiles
+from topmast_core.source_file import OutputFile, OutputFiles
 from topmast_orchestrator.machine import Task
 from topmast_orchestrator.service.janitor import Janitor
 from topmast_orchestrator.service.job_record import DeliveredFile, JobRecord
@@ -20,6 +20,7 @@ from topmast_runtime.catalogue import service_of, services
 from topmast_runtime.messages import Failure, Report
 from topmast_runtime.object_store import RESULTS, WORK, folder_of
 from topmast_runtime.process import Process
+from topmast_runtime.transfers import overlapped
 from topmast_runtime.work_queue import WorkQueue
 
 REPORTS_AT_ONCE = 4  # so that storing one job's files does not hold up the others
@@ -63,9 +64,10 @@ class Conductor:
             return  # deleted
         before, after = change
         queued = {} if attempt > 1 or report.news == "nudge" else before.in_flight
-        for task in ready:
-            if task.name in after.in_flight and task.name not in queued:
-                await self.queues[service_of(task.stage)].add(after.assignment(task))
+        due = [task for task in ready if task.name in after.in_flight and task.name not in queued]
+        await asyncio.gather(
+            *(self.queues[service_of(task.stage)].add(after.assignment(task)) for task in due)
+        )
 
     async def give_up(self, report: Report, reason: str) -> None:
         failure = Failure(message=f"Advancing the job {reason}.")
@@ -77,14 +79,12 @@ class Conductor:
         work, results = (folder_of(area, record.owner, record.id) for area in (WORK, RESULTS))
         output = decode(store.get(work, record.finished[task].sha256))
         assert isinstance(output, OutputFiles)
-        return tuple(
-            DeliveredFile(
-                name=file.name,
-                size=len(file.content),
-                sha256=store.put(results, file.content.tobytes()),
-            )
-            for file in output.files
-        )
+
+        def deliver(file: OutputFile) -> DeliveredFile:
+            sha256 = store.put(results, file.content.tobytes())
+            return DeliveredFile(name=file.name, size=len(file.content), sha256=sha256)
+
+        return tuple(overlapped(deliver, output.files))
 
 
 async def open_queues(process: Process) -> dict[str, WorkQueue]:

@@ -3,6 +3,8 @@
 import asyncio
 import logging
 import re
+from collections.abc import Callable
+from functools import partial
 
 from google.protobuf.json_format import MessageToDict
 from grpc import StatusCode
@@ -17,6 +19,7 @@ from topmast_orchestrator.service.ledger import Claim, Ledger
 from topmast_runtime.guard import CallError
 from topmast_runtime.messages import Reference, digest
 from topmast_runtime.object_store import UPLOADS, WORK, folder_of
+from topmast_runtime.transfers import overlapped
 
 MAX_REQUEST_BYTES = 64 << 10  # a job's record has to fit in one NATS message
 _ROLE = re.compile(r"[a-z][a-z0-9_/]{0,63}")
@@ -73,9 +76,13 @@ async def submit(ledger: Ledger, owner: str, request: SubmitJobRequest, limit: i
     return await ledger.get(owner, record.id) or record
 
 
+async def _for_each_input(record: JobRecord, action: Callable[[str], None]) -> None:
+    checksums = dict.fromkeys(file.sha256 for file in record.job.inputs.values())
+    await asyncio.to_thread(overlapped, action, checksums)
+
+
 async def _admit(ledger: Ledger, record: JobRecord, limit: int) -> None:
-    for file in record.job.inputs.values():
-        await asyncio.to_thread(ledger.store.require, folder_of(UPLOADS, record.owner), file.sha256)
+    await _for_each_input(record, partial(ledger.store.require, folder_of(UPLOADS, record.owner)))
     if not await ledger.take_place(record.owner, record.id, limit):
         message = f"This token has {limit} unfinished jobs, which is this server's limit."
         raise CallError(StatusCode.RESOURCE_EXHAUSTED, message)
@@ -84,8 +91,7 @@ async def _admit(ledger: Ledger, record: JobRecord, limit: int) -> None:
 async def _enter(ledger: Ledger, record: JobRecord) -> None:
     owner = record.owner
     source, target = folder_of(UPLOADS, owner), folder_of(WORK, owner, record.id)
-    for file in record.job.inputs.values():
-        await asyncio.to_thread(ledger.store.copy, file.sha256, source, target)
+    await _for_each_input(record, partial(ledger.store.copy, source=source, target=target))
     await ledger.events.publish(owner, record.id, "submitted")
     if await ledger.records.create(f"{owner}.{record.id}", record):
         log.info("job submitted", extra={"owner": owner, "job": record.id, "kind": record.job.kind})

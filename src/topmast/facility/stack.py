@@ -140,8 +140,8 @@ class Stack:
     def add_all(self, port: int | None = None, workers: int = 1) -> Self:
         self.add("gateway", port)
         self.add("orchestrator")
-        for service, stages in services().items():
-            for _ in range(workers if stages else 0):
+        for service in services():
+            for _ in range(workers):
                 self.add(service)
         return self
 

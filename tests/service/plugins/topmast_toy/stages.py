@@ -1,5 +1,7 @@
+import gc
 import os
 import signal
+import sys
 import time
 
 from topmast_core.errors import InputError, NothingBuiltError
@@ -42,6 +44,8 @@ def read(file: SourceFile) -> Script:
         case "ramble":
             give_notice("å" * 2_000_000)
             raise InputError("å" * 2_000_000)
+        case "interpreter":
+            give_notice(f"{sys.getswitchinterval()} {gc.get_freeze_count()}")
         case "environment":
             give_notice(" ".join(os.environ))
     return script
