@@ -9,7 +9,7 @@ secrets:
 
 # Any TOPMAST_* variable, for every service: {TOPMAST_RETENTION_DAYS: 90}
 env: {}
-drainSeconds: 300
+drainSeconds: 300 # TOPMAST_DRAIN_SECONDS; a pod's grace period is 30 s more
 
 # A volume that holds your own weights, such as {persistentVolumeClaim: {claimName: weights}}.
 # The detector and Triton mount it, as TOPMAST_WEIGHTS.
@@ -83,9 +83,12 @@ minio:
     limits: { memory: 4Gi }
 
 keda:
-  enabled: false # needs KEDA 2.14 or later in the cluster
+  enabled: false # needs KEDA 2.14 or later, whose operator has ca.crt in /custom/ca
   tasksPerWorker: 2
   pollingSeconds: 10
+  # For the stage services. Scaling down may pick a busy worker, which then has as long as a task
+  # may run; an idle one leaves at once.
+  drainSeconds: 43200
 
 # Lists of NetworkPolicy peers. What is not listed, or needed within the release, is refused.
 networkPolicy:

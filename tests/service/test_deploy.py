@@ -146,6 +146,19 @@ def test_the_chart_has_no_default_password_or_open_door():
     assert scaled == {f"t-{service}" for service in services()}
 
 
+def test_a_pod_outlives_its_drain_and_scaling_down_spares_a_long_task():
+    own = {"services": {"tracer": {"env": {"TOPMAST_DRAIN_SECONDS": "900"}}}}
+    drains = {}
+    for item in filter(None, yaml.safe_load_all(render(EVERYTHING | own).stdout)):
+        if item["kind"] == "Deployment":
+            pod = item["spec"]["template"]["spec"]
+            variables = {v["name"]: v.get("value") for v in pod["containers"][0]["env"]}
+            drain = drains[item["metadata"]["name"]] = int(variables["TOPMAST_DRAIN_SECONDS"])
+            assert pod["terminationGracePeriodSeconds"] == drain + 30
+    longest_task = Config.model_fields["task_hours"].default * 3600
+    assert [drains[f"t-{n}"] for n in ("gateway", "tracer", "refiner")] == [300, 900, longest_task]
+
+
 def assert_is_understood(environment, secrets):
     """The variables make a valid configuration, and none is misspelt."""
     own = {

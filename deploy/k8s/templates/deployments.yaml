@@ -2,13 +2,14 @@
 {{- $this := list $ $name }}
 {{- $triton := eq $name "triton" }}
 {{- $weights := and $.Values.weights (has $name (list "detector" "triton")) }}
+{{- $scaled := and $.Values.keda.enabled $service.stage }}
 {{- $env := dict
   "TOPMAST_HOST" "0.0.0.0"
   "TOPMAST_TLS_CERT" "/tls/tls.crt"
   "TOPMAST_TLS_KEY" "/tls/tls.key"
   "TOPMAST_CA" "/tls/ca.crt"
   "TOPMAST_THREADS" $service.threads
-  "TOPMAST_DRAIN_SECONDS" $.Values.drainSeconds
+  "TOPMAST_DRAIN_SECONDS" ($scaled | ternary $.Values.keda $.Values).drainSeconds
   "TOPMAST_NATS_URL" ($.Values.nats.url | default (printf "tls://%s-nats:4222" $.Release.Name))
   "TOPMAST_NATS_REPLICAS" $.Values.nats.streamReplicas
   "TOPMAST_MINIO_URL" ($.Values.minio.url | default (printf "https://%s-minio:9000" $.Release.Name))
@@ -25,12 +26,13 @@
   {{- $secrets = append $secrets "TRITON_TOKEN" }}
   {{- $_ := set $env "TOPMAST_TRITON" (printf "%s-triton:7400" $.Release.Name) }}
 {{- end }}
+{{- $env = mergeOverwrite $env $.Values.env $service.env }}
 ---
 apiVersion: apps/v1
 kind: Deployment
 metadata: {{- include "topmast.metadata" $this | nindent 2 }}
 spec:
-  {{- if not (and $.Values.keda.enabled $service.stage) }}
+  {{- if not $scaled }}
   replicas: {{ $service.replicas }}
   {{- end }}
   selector:
@@ -43,7 +45,7 @@ spec:
       {{- include "topmast.pod" $ | nindent 6 }}
       # So that the pause process reaps what a killed stage had started.
       shareProcessNamespace: true
-      terminationGracePeriodSeconds: {{ add $.Values.drainSeconds 30 }}
+      terminationGracePeriodSeconds: {{ addf $env.TOPMAST_DRAIN_SECONDS 30 | int64 }}
       nodeSelector: {{ toJson $service.nodeSelector }}
       tolerations: {{ toJson $service.tolerations }}
       {{- with $service.runtimeClassName }}
@@ -56,7 +58,7 @@ spec:
           {{- include "topmast.container" $ | nindent 10 }}
           resources: {{ toJson $service.resources }}
           env:
-            {{- range $variable, $value := mergeOverwrite $env $.Values.env $service.env }}
+            {{- range $variable, $value := $env }}
             - name: {{ $variable }}
               {{- /* Through JSON, or a large number would be written with an exponent. */}}
               value: {{ kindIs "string" $value | ternary $value (toJson $value) | quote }}

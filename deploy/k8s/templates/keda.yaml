@@ -9,6 +9,7 @@ metadata: {{- include "topmast.metadata" (list $ "metrics") | nindent 2 }}
 spec:
   secretTargetRef:
     - { parameter: token, name: {{ include "topmast.credentials" . }}, key: TOPMAST_METRICS_TOKEN }
+    # Newer releases of KEDA ignore this without a client certificate, and need it in /custom/ca.
     - { parameter: ca, name: {{ include "topmast.tls" . }}, key: ca.crt }
 {{- range $name, $service := include "topmast.deployments" . | fromJson }}
 {{- if $service.stage }}
