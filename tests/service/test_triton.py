@@ -10,6 +10,7 @@ from support import run_topmast
 
 from topmast_detector.networks import TorchNetworks
 from topmast_detector.patches import PATCH_WIDTH
+from topmast_detector.tiles import HALO, LARGEST_CORE
 from topmast_detector.triton_client import MODELS, TritonError, TritonNetworks
 
 
@@ -56,6 +57,11 @@ def test_it_computes_what_torch_does(connect, local):
     for count in (0, 5, 4100):
         patches = noise(count, PATCH_WIDTH)
         assert_close(triton.residue(patches), local.residue(patches))
+
+
+def test_the_largest_tile_gets_through(connect):
+    side = LARGEST_CORE + 2 * HALO
+    assert connect().grid(noise(side, side, side)).nbytes > 4 << 20  # gRPC's default limit
 
 
 def test_requests_are_batched_and_each_gets_its_own_answer(connect, local):

@@ -27,8 +27,13 @@ class TritonNetworks:
     def __init__(self, address: str, version: str) -> None:
         """`version` is of the weights that Triton must be serving."""
         ca, token = os.environ.get("TOPMAST_CA") or None, os.environ.get("TOPMAST_TRITON_TOKEN")
+        secure = needs_tls(address, ca)
+        options = [
+            ("grpc.max_receive_message_length", -1),  # a tile's output is far past gRPC's 4 MiB
+            ("grpc.enable_http_proxy", int(secure)),  # or the token would reach a proxy in clear
+        ]
         self._client = InferenceServerClient(
-            address, ssl=needs_tls(address, ca), root_certificates=ca
+            address, ssl=secure, root_certificates=ca, channel_args=options
         )
         self._headers = {f"triton-grpc-protocol-{TOKEN_KEY}": token} if token else None
         self.version = version
