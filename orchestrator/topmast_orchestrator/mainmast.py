@@ -37,16 +37,18 @@ SWEEPS = {
 
 
 def build(plan: Plan) -> str:
+    """From the contour to the consensus, all is in the box's frame; see the scorer's `placing`."""
     settings, sweep = plan.job.settings, SWEEPS[plan.job.settings.effort]
     sequences = load_sequences(plan)
     protein = plan.run(
         "one_protein", "tracer.one_protein", sequences, other_options=_other_options(plan.job)
     )
     density = load_map(plan)
-    scaled = plan.run(
+    contoured = plan.run(
         "contour", "tracer.scale_to_contour", density, "map", protein,
         contour=settings.contour, voxel_size=settings.voxel_size,
     )  # fmt: skip
+    scaled = plan.run("contour_in_box", "scorer.map_in_box", contoured)
 
     parts = _trace(plan, scaled, protein, sweep)
     shortlist = plan.run(
@@ -54,7 +56,7 @@ def build(plan: Plan) -> str:
         count=DELIVERED if settings.refiner is Refiner.NONE else sweep.refined,
     )  # fmt: skip
     voters = plan.run("voters", "tracer.voters", parts, protein)
-    drawn = plan.run("draw", "tracer.draw", parts)
+    drawn = plan.run("draw", "tracer.draw", parts, density)
     traces = {
         f"trace/{place + 1}": plan.run(
             f"pick/{place + 1}", "tracer.pick", shortlist, protein, place=place
@@ -64,21 +66,22 @@ def build(plan: Plan) -> str:
     if settings.refiner is Refiner.NONE:
         models, merits = traces, dict(zip(traces, plan.facts(shortlist)["scores"], strict=True))
     else:
-        models, merits = _refine(plan, density, traces)
+        models, merits = _refine(plan, plan.run("map_in_box", "scorer.map_in_box", density), traces)
 
     best = sorted(merits, key=lambda label: -merits[label])[:DELIVERED]
-    scored = [
-        plan.run(
+    placed = []
+    for label in best:
+        scored = plan.run(
             f"score/{label}", "scorer.score_by_consensus", scaled, models[label], voters,
             label=label,
-        )
-        for label in best
-    ]  # fmt: skip
+        )  # fmt: skip
+        placed.append(plan.run(f"place/{label}", "scorer.scored_in_map", scored, density))
     extras = [drawn]
     if halves := load_halves(plan):
-        extras += check_overfitting(plan, halves, traces[best[0]])
+        backbone = plan.run("model_in_map", "scorer.model_in_map", traces[best[0]], density)
+        extras += check_overfitting(plan, halves, backbone)
     return plan.run(
-        "publish", "scorer.publish_ranked", density, scored, extras,
+        "publish", "scorer.publish_ranked", density, placed, extras,
         merits=[merits[label] for label in best], provenance=plan.provenance(),
     )  # fmt: skip
 

@@ -1,5 +1,6 @@
 """`topmast build --method mainmast`, on the simulated example."""
 
+import json
 import re
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import gemmi
 import numpy as np
 import pytest
 from support import EXAMPLE, referee
+from workflow.common import write_simulated_halves
 
 import topmast
 from topmast_core.encoding import decode, encode
@@ -24,11 +26,17 @@ from topmast_scorer.scores import score_by_consensus
 from topmast_tracer.mainmast.traces import trace
 
 UNREFINED = {"method": "mainmast", "effort": "fast", "refiner": "none", "threads": 1}
+REFINED = UNREFINED | {"refiner": "built-in"}
 
 
 def cas_in(path):
     chain = gemmi.read_structure(str(path))[0][0]
     return {residue.seqid.num: np.array(residue["CA"][0].pos.tolist()) for residue in chain}
+
+
+def markers_in(folder):
+    points = ElementTree.parse(folder / "mainmast" / "dense_points.cmm")
+    return np.array([[float(m.get(axis)) for axis in "xyz"] for m in points.findall("marker")])
 
 
 def placed(folder, offset=0):
@@ -82,10 +90,7 @@ def test_the_chain_is_built_without_the_networks(built):
 
 
 def test_the_tree_is_written_for_viewing(built):
-    points, tree = (
-        ElementTree.parse(built / "mainmast" / name) for name in ("dense_points.cmm", "tree.cmm")
-    )
-    markers = np.array([[float(m.get(axis)) for axis in "xyz"] for m in points.findall("marker")])
+    markers, tree = markers_in(built), ElementTree.parse(built / "mainmast" / "tree.cmm")
     assert len(tree.findall("link")) == len(markers) - 1
     cas = np.array(list(cas_in(built / "model.cif").values()))
     assert np.median(np.linalg.norm(cas[:, None] - markers, axis=2).min(axis=1)) < 1.5
@@ -104,13 +109,11 @@ def test_a_part_of_the_sweep_gives_the_same_traces_again(records):
     )
 
 
-def test_half_maps_are_used(example, density, tmp_path):
-    noise = np.random.default_rng(0).normal(0, 0.3 * density.values.std(), density.values.shape)
-    halves = [tmp_path / "half1.mrc", tmp_path / "half2.mrc"]
-    for path, sign in zip(halves, (1, -1), strict=True):
-        write_map(density.replace(values=density.values + sign * noise), path)
-    result = topmast.build(*example, tmp_path / "out", half_maps=halves, **UNREFINED)
-    assert "detector.cross_validate" in result.seconds
+def test_half_maps_are_used(example, tmp_path):
+    first, second = write_simulated_halves(tmp_path)
+    topmast.build(first, example[1], tmp_path / "out", half_maps=[second], **REFINED)
+    check = json.loads((tmp_path / "out" / "half_maps.json").read_text())["cross_validation"]
+    assert min(check["free"]["fsc"][3:8]) > 0.8  # so it was made in the map's frame
     assert placed(tmp_path / "out") > 0.85
 
 
@@ -127,7 +130,7 @@ def test_confidence_is_the_share_of_traces_that_agree(records):
     slipped = model.replace(atoms=np.roll(model.atoms, 3, axis=0))
     voters = model.followed_by(slipped).followed_by(model.replace(atoms=model.atoms + 1))
     voters = voters.followed_by(model.replace(atoms=model.atoms + 500))
-    scored = score_by_consensus(records["contour"], model, voters, label="")
+    scored = score_by_consensus(records["contour_in_box"], model, voters, label="")
     assert np.median(scored.confidence) == 0.5
     assert (scored.backbone_confidence == 0.75).all()
 
@@ -202,10 +205,20 @@ def test_exhaustive_effort_refines_500_and_delivers_the_ten_of_least_energy():
             finished[task.name] = Outcome(stage=task.stage, seconds=0, facts=facts)
             tasks[task.name] = task
     assert sum(task.stage == "refiner.refine" for task in tasks.values()) == 500
-    assert tasks["publish"].inputs[1] == tuple(f"score/trace/{n}" for n in range(500, 490, -1))
+    assert tasks["publish"].inputs[1] == tuple(f"place/trace/{n}" for n in range(500, 490, -1))
 
 
 def test_a_real_beta_sandwich_is_threaded(shared, tmp_path):
     case = shared / "maps" / "6555_circovirus"
     topmast.build(case / "map.mrc.gz", case / "sequence.fasta", tmp_path / "out", **UNREFINED)
     assert referee(case, tmp_path / "out" / "model.cif")["tm"] > 0.9
+
+
+def test_the_model_and_its_tree_move_with_the_origin(built, example, density, tmp_path):
+    shift = np.array([301.37, -212.11, 96.73])
+    write_map(density.replace(origin=density.origin + shift), tmp_path / "map.mrc")
+    topmast.build(tmp_path / "map.mrc", example[1], tmp_path, **REFINED)
+    moved, original = cas_in(tmp_path / "model.cif"), cas_in(built / "model.cif")
+    assert moved.keys() == original.keys()
+    assert max(abs(moved[n] - shift - original[n]).max() for n in moved) < 0.0015  # the last digit
+    assert abs(markers_in(tmp_path) - shift - markers_in(built)).max() < 0.015

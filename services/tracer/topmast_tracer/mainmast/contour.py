@@ -37,7 +37,8 @@ def scale_to_contour(
     if not envelope.any():
         raise NothingBuiltError("The map has no density above its solvent; is it inverted?")
     check_room(envelope.sum() / RESIDUE_VOLUME, protein)
-    as_filed = read_map(file, voxel_size).at(density.to_points(np.argwhere(density.values)))
+    corners = density.to_points(np.array([[0, 0, 0], np.subtract(density.values.shape, 1)]))
+    as_filed = read_map(file, voxel_size, box=corners).values[density.values != 0]
     voxel_volume = density.voxel_size.prod()
     if contour is None:
         volume = (fine.values > np.quantile(fine.values[envelope], 1 - ENCLOSED)).sum()

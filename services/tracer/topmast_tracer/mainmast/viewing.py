@@ -4,6 +4,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 
+from topmast_core.density import DensityMap
 from topmast_core.source_file import OutputFile, OutputFiles
 from topmast_tracer.mainmast.traces import DenseTree, Traces
 
@@ -12,12 +13,16 @@ ON_PATH = {"r": "0.9", "g": "0.3", "b": "0.1", "radius": "0.3"}
 OFF_PATH = {"r": "0.6", "g": "0.6", "b": "0.6", "radius": "0.15"}
 
 
-def draw(sweep: list[Traces]) -> OutputFiles:
-    """Those that the best-threaded trace came from, with the longest path in red."""
+def draw(sweep: list[Traces], density: DensityMap) -> OutputFiles:
+    """Those that the best-threaded trace came from, with the longest path in red.
+
+    `sweep` is in the box's frame, and the files are in the map's.
+    """
     trees = [(part.traces[0].score, part.tree) for part in sweep if part.tree]
     if not trees:
         return OutputFiles(files=())
     tree = max(trees, key=lambda pair: pair[0])[1]
+    tree = tree.replace(points=tree.points + density.origin)
     return OutputFiles(
         files=(
             OutputFile.of_text(POINTS_FILE, _markers("dense points", tree, tree.edges[:0])),
