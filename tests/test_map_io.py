@@ -13,6 +13,7 @@ from mrcfile.dtypes import HEADER_DTYPE
 from scipy import ndimage
 
 import topmast
+from topmast.sources import gather
 from topmast_core.density import DensityMap
 from topmast_core.errors import InputError
 from topmast_core.map_io import read_companion, read_grid, read_map, write_map
@@ -96,6 +97,56 @@ def test_a_written_map_is_valid_and_stays_in_place(saved, origin):
     assert np.array_equal(density.values, VALUES) and np.allclose(density.origin, origin)
 
 
+def test_a_small_box_far_out_is_written_in_a_cell_that_reaches_it(saved):
+    """ChimeraX ignores start indices of over ten times the cell."""
+    path, origin = saved(b"").path, VOXEL * (600, -3, 40)
+    write_map(DensityMap(values=VALUES, origin=origin, voxel_size=VOXEL), path)
+    with mrcfile.open(path) as mrc:
+        assert mrc.header.nxstart == 600 <= 10 * mrc.header.mx
+    grid = read_grid(path, "map.mrc")
+    assert mrcfile.validate(path)
+    assert np.allclose(grid.origin, origin) and np.allclose(grid.voxel_size, VOXEL)
+
+
+@pytest.mark.parametrize("unset", [np.nan, np.inf, -3e28])
+def test_an_unset_origin_gives_way_to_the_start_indices(saved, unset):
+    density = read_map(saved(mrc_bytes(origin=(unset, 5, 0), starts=(4, -8, 0))))
+    assert np.allclose(density.origin, VOXEL * (4, -8, 0))
+
+
+def test_unset_start_indices_count_as_zero(saved):
+    assert not read_map(saved(mrc_bytes(starts=(3, -(2**31), 1_107_296_256)))).origin.any()
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress, bz2.compress])
+def test_symmetry_records_may_be_announced_but_absent(saved, pack):
+    content = mrc_bytes(nsymbt=80)
+    assert np.array_equal(read_map(saved(pack(content[:1024] + content[1104:]))).values, VALUES)
+
+
+def test_a_space_group_above_those_of_stacks_is_one_volume(saved):
+    file = saved(mrc_bytes(ispg=1003, mz=5, cella=(9, 15, 3.75)))
+    assert np.array_equal(read_map(file).values, VALUES)
+
+
+@pytest.mark.parametrize(
+    ("name", "fields", "cause"),
+    [
+        ("a.mrc", {"origin": (5, 0, 0)}, None),
+        ("a.map", {"starts": (5, 0, 0)}, None),
+        ("a.map", {"origin": (5, 0, 0), "starts": (5, 0, 0)}, None),
+        ("a.map", {"origin": (5, 0, 0)}, "name it .mrc"),
+        ("a.mrc", {"origin": (5, 0, 0), "map": b""}, "MAP stamp"),
+        ("a.mrc", {"starts": (500, 0, 0)}, "start indices"),
+        ("a.mrc", {"label": b"Chimera rotation: 0 0 1 30"}, "rotation"),
+    ],
+)
+def test_a_notice_says_when_chimerax_shows_the_map_elsewhere(saved, name, fields, cause):
+    events = []
+    gather({"map": saved(mrc_bytes(**{"map": b"MAP "} | fields), name).path}, None, events.append)
+    assert [cause in event.message for event in events] == ([True] if cause else [])
+
+
 def test_a_box_of_a_flipped_map(saved):
     file = saved(mrc_bytes(origin=(5, 6, 7)))
     whole = read_map(file).flipped()
@@ -117,7 +168,7 @@ def test_a_box_of_a_flipped_map(saved):
         (mrc_bytes(cella=(0, 0, 0)), "voxels of 0 ×"),
         (mrc_bytes(cella=(np.nan, 1, 1)), "voxels of nan"),
         (mrc_bytes(cella=(900, 900, 900)), "--voxel-size"),
-        (mrc_bytes(origin=(np.inf, 0, 0)), "origin"),
+        (mrc_bytes(nsymbt=80)[:-40], "truncated"),
         (gzip.compress(mrc_bytes(nx=1201, ny=1200, nz=1200)), "past the limit of 1200³"),
         (mrc_bytes(nx=1000, ny=1000, nz=1000), "truncated"),
     ],
@@ -133,6 +184,7 @@ def test_the_header_is_enough_to_refuse(saved, content, cause):
     [
         (mrc_bytes(), "particles.mrcs", "stack"),
         (gzip.compress(mrc_bytes())[:-40], "map.gz", "truncated"),
+        (gzip.compress(mrc_bytes(nsymbt=80)[:-40]), "map.gz", "truncated"),
         (gzip.compress(mrc_bytes())[:-8] + bytes(8), "map.gz", "damaged"),
         (mrc_bytes(np.where(VALUES == 7, np.nan, VALUES)), "map.mrc", "NaN"),
         (mrc_bytes(VALUES * 0 + 3), "map.mrc", "flat"),

@@ -1,7 +1,7 @@
 """From what the user named to files on this machine, refusing early what cannot be used."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from topmast_core.errors import InputError
@@ -25,7 +25,11 @@ def gather(
     paths: Mapping[str, Path], voxel_size: float | None, observe: Observer
 ) -> dict[str, SourceFile]:
     """Headers are checked before any file is read whole."""
-    found = {role: _locate(role, path, observe) for role, path in paths.items()}
+
+    def tell(message: str) -> None:
+        observe(Event("notice", "fetch", "client.fetch", message=message))
+
+    found = {role: _locate(role, path, tell) for role, path in paths.items()}
     here = {role: path for role, path in found.items() if path}
     for role, path in here.items():
         name = name_of(paths[role])
@@ -33,16 +37,16 @@ def gather(
             cause = "it is not a regular file" if path.exists() else "there is no such file"
             raise InputError(f"{name} cannot be read: {cause}.")
         if role == "map":
-            voxel_size = float(read_grid(path, name, voxel_size).voxel_size[0])
+            grid = read_grid(path, name, voxel_size)
+            voxel_size = float(grid.voxel_size[0])
+            if why := grid.chimerax_differs:
+                tell(f"ChimeraX will show {name} away from the model, since {why}.")
         elif role == "mask" or role.startswith("half/"):
             read_grid(path, name, voxel_size)
     return {role: SourceFile.at(path, name_of(paths[role])) for role, path in here.items()}
 
 
-def _locate(role: str, path: Path, observe: Observer) -> Path | None:
-    def tell(message: str) -> None:
-        observe(Event("notice", "fetch", "client.fetch", message=message))
-
+def _locate(role: str, path: Path, tell: Callable[[str], None]) -> Path | None:
     number = emdb_number(path) if role in ("map", "sequences") else None
     accession = role.startswith("predicted/") and UNIPROT_ACCESSION.fullmatch(str(path))
     if path.is_file() or not (number or accession):
