@@ -117,5 +117,13 @@ def test_what_is_ambiguous_is_refused_with_the_cause(saved, content, cause):
         records(saved(content))
 
 
+def test_gzip_is_known_by_the_name_in_any_case_and_its_faults_are_named(saved):
+    packed = gzip.compress(b">A\nMKVLE\n")
+    assert records(saved(packed, "A.FASTA.GZ")) == [("A", "MKVLE")]
+    for content in (packed[:-12], b">A\nMKVLE\n"):
+        with pytest.raises(InputError, match="cut short, damaged or not gzipped"):
+            records(saved(content, "a.fasta.gz"))
+
+
 def test_a_database_may_have_stops_and_empty_records(saved):
     assert load_database(saved(">a\nMK*VE*\n>b\n>c\nGATTACA\n")).sequences == ("MKXVE",)

@@ -30,12 +30,16 @@ def read_records(file: SourceFile, megabytes: int) -> Iterator[tuple[str, str]]:
 
 
 def _text(file: SourceFile, megabytes: int) -> str:
-    opener = gzip.open if file.name.endswith(".gz") else open
+    opener = gzip.open if file.name.lower().endswith(".gz") else open
     try:
         with opener(file.path, "rt", encoding="utf-8-sig") as stream:
             text = stream.read(megabytes * 10**6 + 1)
-    except (UnicodeDecodeError, OSError, EOFError, zlib.error) as error:
+    except UnicodeDecodeError as error:
         raise InputError(f"{file.name} is not a FASTA file: it is not UTF-8 text.") from error
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{file.name} is cut short, damaged or not gzipped.") from error
+    except OSError as error:
+        raise InputError(f"{file.name} cannot be read: {error.strerror}.") from error
     if len(text) > megabytes * 10**6:
         raise InputError(f"{file.name} is past the limit of {megabytes} MB.")
     return text

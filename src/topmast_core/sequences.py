@@ -69,9 +69,8 @@ def is_nucleic(name: str, letters: str) -> bool:
     """A, C, G, T and N are amino acids too, so a short record's header has a say."""
     if len(letters) > LONGEST_AMBIGUOUS:
         bases = sum(map(letters.count, "ACGTUN"))
-        return bases >= 0.9 * (len(letters) - letters.count("X")) and not set("EFLPQ") & set(
-            letters
-        )
+        only_in_protein = set("EFLPQ") & set(letters)  # no base has these codes
+        return bases >= 0.9 * (len(letters) - letters.count("X")) and not only_in_protein
     if not set(letters) <= set("ACGTUNIX"):
         return False
     if "U" in letters or _says_nucleic(name):
