@@ -26,11 +26,8 @@ def annotate(structure: gemmi.Structure, model: Model, chain_names: list[str]) -
     cysteines = np.flatnonzero((model.codes == _CYSTEINE) & ~np.isnan(model.atoms[:, _SG, 0]))
     for pair in sorted(KDTree(model.atoms[cysteines, _SG]).query_pairs(LONGEST_DISULFIDE)):
         bond = gemmi.Connection()
-        bond.name, bond.type = (
-            f"disulfide{len(structure.connections) + 1}",
-            gemmi.ConnectionType.Disulf,
-        )
-        bond.asu = gemmi.Asu.Same
+        bond.name = f"disulfide{len(structure.connections) + 1}"
+        bond.type, bond.asu = gemmi.ConnectionType.Disulf, gemmi.Asu.Same
         bond.partner1, bond.partner2 = (address(cysteines[end], "SG") for end in pair)
         structure.connections.append(bond)
 

@@ -1,5 +1,6 @@
 """Writing a model as mmCIF."""
 
+from collections.abc import Iterator
 from itertools import count, islice, product
 from string import ascii_uppercase
 
@@ -11,6 +12,8 @@ from topmast_core.annotations import annotate
 from topmast_core.grouping import groups
 from topmast_core.model import Model
 from topmast_core.modelcif import add_confidence, add_sequence_scheme
+
+_ELEMENTS = {symbol: gemmi.Element(symbol) for symbol in "CNOS"}
 
 
 def chain_names(chains: int, beside: gemmi.Structure | None = None) -> list[str]:
@@ -61,7 +64,7 @@ def _add_chains(
     for name, protein, rows in zip(names, model.chain_protein, groups(model.chain), strict=False):
         if len(rows):
             chain = gemmi.Chain(name)
-            chain.append_residues([_residue(model, row, name) for row in rows])
+            chain.append_residues(list(_residues(model, rows, name)))
             structure[0].add_chain(chain)
             subchains.setdefault(protein, []).append(name)
     taken = {entity.name for entity in structure.entities}
@@ -69,10 +72,8 @@ def _add_chains(
     descriptions = {}
     for (index, own), entity_id in zip(subchains.items(), free_ids, strict=False):
         entity = gemmi.Entity(entity_id)
-        entity.entity_type, entity.polymer_type = (
-            gemmi.EntityType.Polymer,
-            gemmi.PolymerType.PeptideL,
-        )
+        entity.entity_type = gemmi.EntityType.Polymer
+        entity.polymer_type = gemmi.PolymerType.PeptideL
         entity.subchains = own
         entity.full_sequence = [NAMES[code] for code in model.proteins[index].codes]
         structure.entities.append(entity)
@@ -84,17 +85,23 @@ def _add_chains(
     return descriptions
 
 
-def _residue(model: Model, row: int, subchain: str) -> gemmi.Residue:
-    code, number = model.codes[row], int(model.number[row])
-    residue = gemmi.Residue()
-    residue.name, residue.het_flag, residue.subchain = NAMES[code], "A", subchain
-    residue.seqid, residue.label_seq = gemmi.SeqId(number, " "), number
-    residue.entity_type = gemmi.EntityType.Polymer
-    positions, b_factors = model.atoms[row].astype(float).round(3), model.b_factors[row]
-    for slot, name in enumerate(ATOM_NAMES[code]):
-        if not np.isnan(positions[slot, 0]):
-            atom = gemmi.Atom()
-            atom.name, atom.element = name, gemmi.Element(name[0])
-            atom.pos, atom.b_iso = gemmi.Position(*positions[slot]), round(b_factors[slot], 2)
-            residue.add_atom(atom)
-    return residue
+def _residues(model: Model, rows: np.ndarray, subchain: str) -> Iterator[gemmi.Residue]:
+    # As lists, since reading an array one number at a time is slow.
+    columns = (
+        model.codes[rows], model.number[rows], ~np.isnan(model.atoms[rows, :, 0]),
+        model.atoms[rows].astype(float).round(3), model.b_factors[rows].round(2),
+    )  # fmt: skip
+    for code, number, present, positions, b_factors in zip(
+        *(column.tolist() for column in columns), strict=True
+    ):
+        residue = gemmi.Residue()
+        residue.name, residue.het_flag, residue.subchain = NAMES[code], "A", subchain
+        residue.seqid, residue.label_seq = gemmi.SeqId(number, " "), number
+        residue.entity_type = gemmi.EntityType.Polymer
+        for slot, name in enumerate(ATOM_NAMES[code]):
+            if present[slot]:
+                atom = gemmi.Atom()
+                atom.name, atom.element = name, _ELEMENTS[name[0]]
+                atom.pos, atom.b_iso = gemmi.Position(*positions[slot]), b_factors[slot]
+                residue.add_atom(atom)
+        yield residue
