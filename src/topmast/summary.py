@@ -5,8 +5,11 @@ from pathlib import Path
 
 from topmast.report.names import REPORT_FILE
 from topmast.text import printable
+from topmast_core.fit_result import FitResult
+from topmast_core.refinement_result import RefineResult
 from topmast_core.result import (
     FLIPPED_MAP_FILE,
+    MODEL_FILE,
     RESULT_FILE,
     BuildResult,
     ProteinResult,
@@ -15,6 +18,15 @@ from topmast_core.result import (
 from topmast_core.source_file import name_of
 
 NAME_WIDTH = 40
+FIGURES = {  # field: title and format
+    "correlation": ("Map-model correlation", ".3f"),
+    "bond_rmsd": ("Bond RMSD, Å", ".3f"),
+    "angle_rmsd": ("Angle RMSD, degrees", ".2f"),
+    "ramachandran_favoured": ("Ramachandran favoured", ".1%"),
+    "ramachandran_outliers": ("Ramachandran outliers", ".1%"),
+    "rotamer_outliers": ("Rotamer outliers", ".1%"),
+    "clashes": ("Clashes per 1,000 atoms", ".1f"),
+}
 
 
 def headline(result: BuildResult) -> str:
@@ -53,8 +65,29 @@ def summarise(result: BuildResult, folder: Path) -> str:
     if result.symmetry.kind != "none":
         lines.append(f"Symmetry: {result.symmetry.describe()}")
     files = {"Model:": result.models[0].file, "Report:": REPORT_FILE, "Details:": RESULT_FILE}
-    places = (f"{title:9}{name_of(folder / name)}" for title, name in files.items())
-    return "\n".join([*lines, *warnings(result), *places])
+    return "\n".join([*lines, *warnings(result), *_places(folder, files)])
+
+
+def summarise_fit(result: FitResult, folder: Path) -> str:
+    lines = []
+    for chain in result.chains:
+        scores = ", ".join(f"{part.significance:.1f}" for part in chain.parts)
+        lines.append(
+            f"Chain {chain.name}, from chain {chain.source}: significance by part {scores}"
+        )
+    best = result.poses[0]
+    pose = f"{best.file} (significance {best.significance:.1f})"
+    files = {"Model:": MODEL_FILE, "As one body:": pose, "Details:": RESULT_FILE}
+    return "\n".join([*map(printable, lines), *_places(folder, files)])
+
+
+def summarise_refinement(result: RefineResult, folder: Path) -> str:
+    lines = [f"{f'Refined at {result.resolution:.1f} Å':<24}{'before':>8}{'after':>8}"]
+    for field, (title, style) in FIGURES.items():
+        values = (getattr(quality, field) for quality in (result.before, result.after))
+        cells = ("-" if value is None else format(value, style) for value in values)
+        lines.append(f"{title:<24}" + "".join(f"{cell:>8}" for cell in cells))
+    return "\n".join([*lines, *_places(folder, {"Model:": MODEL_FILE, "Details:": RESULT_FILE})])
 
 
 def summarise_scores(result: ScoreResult) -> str:
@@ -83,6 +116,11 @@ def tabulate(figures: Mapping[str, float | None]) -> str:
         f"{name:{width}}  {'-' if value is None else f'{value:.3f}':>7}"
         for name, value in figures.items()
     )
+
+
+def _places(folder: Path, files: Mapping[str, str]) -> list[str]:
+    width = max(map(len, files))
+    return [f"{title:{width}} {name_of(folder / name)}" for title, name in files.items()]
 
 
 def _printable(name: str) -> str:

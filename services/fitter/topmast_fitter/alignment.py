@@ -80,10 +80,8 @@ def _extend_ends(position_of: np.ndarray, chain: np.ndarray, protein: np.ndarray
     """A local alignment may stop a few residues short of where the sequences stop agreeing."""
     aligned = np.flatnonzero(position_of >= 0)
     for own, step in zip([*aligned[:1], *aligned[-1:]], (-1, 1), strict=False):
-        while 0 <= own + step < len(chain) and 0 <= (other := position_of[own] + step) < len(
-            protein
-        ):
-            own += step
+        while 0 <= own + step < len(chain) and 0 <= position_of[own] + step < len(protein):
+            own, other = own + step, position_of[own] + step
             if protein[other] not in (chain[own], UNKNOWN):
                 break
             position_of[own] = other

@@ -10,6 +10,7 @@ from scipy.spatial import KDTree
 from topmast_core.fit_result import FitResult, FittedChain, FittedPart, RigidPose
 from topmast_core.imported_model import ImportedModel, is_amino_acid
 from topmast_core.model_io import chain_names
+from topmast_core.result import MODEL_FILE
 from topmast_core.source_file import OutputFile, OutputFiles
 from topmast_fitter.docking import DockedChain, Docking
 from topmast_fitter.poses import Poses
@@ -19,7 +20,7 @@ def publish(
     imported: ImportedModel, docking: Docking, *, provenance: dict[str, Any]
 ) -> OutputFiles:
     structure, chains = _fitted(imported, docking)
-    files, poses = [_file("model.cif", structure)], []
+    files, poses = [_file(MODEL_FILE, structure)], []
     for index, score in enumerate(docking.poses.score):
         structure, motion = imported.structure(), _transform(docking.poses, index)
         structure[0].transform_pos_and_adp(motion)
@@ -64,10 +65,8 @@ def _fitted(imported: ImportedModel, docking: Docking) -> tuple[gemmi.Structure,
     moved, summaries = gemmi.Model(1), []
     copies: Counter[int] = Counter()
     for docked in docking.chains:
-        rows, source = (
-            np.flatnonzero(model.chain == docked.chain),
-            imported.chain_names[docked.chain],
-        )
+        rows = np.flatnonzero(model.chain == docked.chain)
+        source = imported.chain_names[docked.chain]
         points = [
             (r["CA"][0] if is_amino_acid(r) else r[0]).pos.tolist() for r in originals[source]
         ]

@@ -27,4 +27,4 @@ def fit(
         "fit", {"map": map, "model": model}, checked_settings(voxel_size=voxel_size), Path(out),
         overwrite=overwrite, threads=threads, server=server, observe=observe,
     )  # fmt: skip
-    return FitResult.model_validate_json(output.files[-1].content.tobytes())
+    return FitResult.model_validate_json(output.files[-1].text)

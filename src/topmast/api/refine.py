@@ -29,4 +29,4 @@ def refine(
         "refine", {"map": map, "model": model}, settings, Path(out),
         overwrite=overwrite, threads=threads, server=server, observe=observe,
     )  # fmt: skip
-    return RefineResult.model_validate_json(output.files[-1].content.tobytes())
+    return RefineResult.model_validate_json(output.files[-1].text)

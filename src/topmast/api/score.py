@@ -24,4 +24,4 @@ def score(
         server=server,
         observe=observe,
     )
-    return ScoreResult.model_validate_json(output.files[-1].content.tobytes())
+    return ScoreResult.model_validate_json(output.files[-1].text)

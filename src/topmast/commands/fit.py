@@ -18,16 +18,11 @@ def fit(
 ) -> None:
     """Fit every copy of a model into a map, whole and domain by domain."""
     from topmast.display import showing_progress
+    from topmast.summary import summarise_fit
 
     with showing_progress() as observe:
         result = topmast.fit(
             map, model, out, voxel_size=voxel_size, overwrite=overwrite, threads=threads,
             server=server, observe=observe,
         )  # fmt: skip
-    for chain in result.chains:
-        scores = ", ".join(f"{part.significance:.1f}" for part in chain.parts)
-        print(f"Chain {chain.name}, from chain {chain.source}: significance by part {scores}")
-    best = result.poses[0]
-    print(f"Model:       {out / 'model.cif'}")
-    print(f"As one body: {out / best.file} (significance {best.significance:.1f})")
-    print(f"Details:     {out / 'result.json'}")
+    print(summarise_fit(result, out))

@@ -7,11 +7,10 @@ from pathlib import Path
 
 import jinja2
 
-from topmast.commands.refine import FIGURES
 from topmast.report import plots
 from topmast.report.stretches import Trust, places_to_check, stretches
 from topmast.report.view import PREVIEW_CONTOUR, View
-from topmast.summary import headline, warnings
+from topmast.summary import FIGURES, headline, warnings
 from topmast_core.half_map_result import HALF_MAPS_FILE, HalfMapResult
 from topmast_core.hits import HITS_FILE, Hits
 from topmast_core.quality import Quality
