@@ -1,13 +1,11 @@
 """Measure the database search, and what the report costs. Prints Markdown tables.
 
-    python benchmarks/identification.py [CASE]... [--data DIR] [--only database|report]
+    python benchmarks/identification.py [CASE]... [--only database|report]
 
-DIR holds `maps/` and `structures/`. The database is every chain of `structures/`, once with the
-true sequences of all the clear cases hidden in it, and once without. One thread is used.
+The database is every chain of the training structures, once with the true sequences of all the
+clear cases hidden in it, and once without. One thread is used.
 """
 
-import argparse
-import csv
 import json
 import os
 import random
@@ -17,6 +15,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+from harness import DATA, Case, cases, parser_for, print_header, print_row
 
 from topmast.result_folder import write_folder
 from topmast_assembler.database import Database
@@ -38,10 +37,10 @@ class TracedError(Exception):
     """Stops a build once it has what the search needs."""
 
 
-def decoys(data: Path) -> dict[str, str]:
+def decoys() -> dict[str, str]:
     """Names by sequence."""
     names = {}
-    for path in sorted((data / "structures").glob("shard_*.npz")):
+    for path in sorted((DATA / "structures").glob("shard_*.npz")):
         with np.load(path) as shard:
             ids, starts, codes, chains = (shard[key] for key in ("ids", "res_start", "aa", "chain"))
         letters = np.array(list(LETTERS))[codes]
@@ -51,8 +50,8 @@ def decoys(data: Path) -> dict[str, str]:
     return names
 
 
-def true_proteins(case: Path) -> dict[str, str]:
-    proteins = read_sequences(SourceFile.at(case / "sequence.fasta")).proteins
+def true_proteins(case: Case) -> dict[str, str]:
+    proteins = read_sequences(SourceFile.at(case.fasta)).proteins
     return {protein.letters: f"{case.name} {protein.name}" for protein in proteins}
 
 
@@ -61,7 +60,7 @@ def as_database(names: dict[str, str]) -> Database:
     return Database(names=tuple(map(names.get, sequences)), sequences=tuple(sequences))
 
 
-def trace_blind(case: Path) -> tuple[Record, Record]:
+def trace_blind(case: Case) -> tuple[Record, Record]:
     """The traces and their readings, from a build with no FASTA that is stopped there."""
     records = {}
 
@@ -70,7 +69,7 @@ def trace_blind(case: Path) -> tuple[Record, Record]:
         if name == "read_blind":
             raise TracedError
 
-    paths = {"map": case / "map.mrc.gz", "database": case / "sequence.fasta"}  # not yet searched
+    paths = {"map": case.map, "database": case.fasta}  # not yet searched
     with suppress(TracedError):
         files = {role: SourceFile.at(path) for role, path in paths.items()}
         run_here("build", files, Settings(), lambda event: None, keep)
@@ -81,25 +80,19 @@ def accepted(hits: list[Hit]) -> set[str]:
     return {hit.name for hit in hits if hit.accepted}
 
 
-def row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def measure_database(data: Path, clear: list[str], cases: list[str]) -> None:
-    others = decoys(data)
-    truth = {case: true_proteins(data / "maps" / case) for case in {*clear, *cases}}
+def measure_database(chosen: list[Case]) -> None:
+    others = decoys()
+    truth = {case.name: true_proteins(case) for case in [*cases(["clear"]), *chosen]}
     hidden = {letters: name for case in sorted(truth) for letters, name in truth[case].items()}
-    print(f"\n{len(hidden)} true sequences among {len(others):,} others.\n")
-    titles = (
+    print(f"\n{len(hidden)} true sequences among {len(others):,} others.")
+    print_header(
         "Case", "Proteins: top hit and accepted", f"Traces over {LONG}: true top hit",
         "Weakest protein's E", "False, accepted", "Taken out: accepted", "Best false E",
         "CPU s to search",
     )  # fmt: skip
-    row(*titles)
-    row(*["---"] * len(titles))
-    for case in cases:
-        traces = trace_blind(data / "maps" / case)
-        true = {hidden[letters] for letters in truth[case]}  # two cases may share a protein
+    for case in chosen:
+        traces = trace_blind(case)
+        true = {hidden[letters] for letters in truth[case.name]}  # two cases may share a protein
         started = time.process_time()
         hits = search_database(as_database(others | hidden), no_sequences(), *traces).hits.hits
         seconds = time.process_time() - started
@@ -110,16 +103,16 @@ def measure_database(data: Path, clear: list[str], cases: list[str]) -> None:
         right = sum(hit.name in true for hit in tops if hit.trace_residues > LONG)
         long = (np.bincount(traces[0].chain) > LONG).sum()
         best = [min(hit.e_value for hit in tops if hit.name == name) for name in found]
-        row(
-            case, f"{len(found)} of {len(true)}", f"{right} of {long}", max(best, default="-"),
-            len(accepted(hits) - true), len(accepted(false)),
-            min((hit.e_value for hit in false), default="no hit"), f"{seconds:.1f}",
+        print_row(
+            case.name, f"{len(found)} of {len(true)}", f"{right} of {long}",
+            str(max(best, default="-")), len(accepted(hits) - true), len(accepted(false)),
+            str(min((hit.e_value for hit in false), default="no hit")), f"{seconds:.1f}",
         )  # fmt: skip
 
 
-def measure_report(case: Path) -> None:
+def measure_report(case: Case) -> None:
     """Everything between the job's end and a finished folder, imports included."""
-    files = {"map": case / "map.mrc.gz", "sequences": case / "sequence.fasta"}
+    files = {"map": case.map, "sequences": case.fasta}
     inputs = {role: SourceFile.at(path) for role, path in files.items()}
     output = run_here("build", inputs, Settings(), lambda event: None)
     with tempfile.TemporaryDirectory() as folder:
@@ -135,18 +128,14 @@ def measure_report(case: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*")
-    parser.add_argument("--data", type=Path, default=Path(__file__).parents[2] / "shared")
+    parser = parser_for(__doc__)
     parser.add_argument("--only", choices=["database", "report"])
     arguments = parser.parse_args()
     limit_threads(1)
-    with (arguments.data / "maps" / "cases.tsv").open() as table:
-        clear = [r["case"] for r in csv.DictReader(table, delimiter="\t") if r["set"] == "clear"]
     if arguments.only != "database":
-        measure_report(arguments.data / "maps" / REPORT_CASE)
+        measure_report(*cases([REPORT_CASE]))
     if arguments.only != "report":
-        measure_database(arguments.data, clear, arguments.cases or clear)
+        measure_database(cases(arguments.cases or ["clear"]))
 
 
 if __name__ == "__main__":

@@ -1,14 +1,12 @@
 """The refiner's figures, by programs that are not ours.
 
-    python benchmarks/refinement.py RESULTS [--data ../shared] [--tools BIN]
+    python benchmarks/refinement.py [CASE]... [--results DIR] [--tools BIN]
 
-RESULTS holds `<case>/model.cif` for cases of the benchmark. BIN holds `molprobity.ramalyze` and
-`servalcat` (`pip install cctbx-base servalcat`, best in an environment of their own).
+DIR holds `<case>/model.cif`, by default as `accuracy.py` left them. BIN holds `molprobity.ramalyze`
+and `servalcat` (`pip install cctbx-base servalcat`, best in an environment of their own).
 """
 
-import argparse
 import csv
-import json
 import re
 import subprocess
 import sys
@@ -17,6 +15,7 @@ from tempfile import TemporaryDirectory
 
 import gemmi
 import numpy as np
+from harness import DATA, RESULTS, Case, cases, parser_for, print_header, print_row, referee
 
 from topmast_core.amino_acids import CA, CB
 from topmast_core.imported_model import read_structure
@@ -28,6 +27,7 @@ from topmast_detector.training.corpus import read_corpus
 from topmast_refiner.backbone import build_backbone
 
 FROM_REFEREE = ("complete", "bond_rmsd", "torn", "clashes", "rmsd", "atom_rmsd", "placed")
+DOCKED = ("11007_polymerase",)  # its reference was not built in its map
 
 
 def output_of(*command: object, **options) -> str:
@@ -41,15 +41,15 @@ def ramalyze(tools: Path, model: Path) -> dict[str, float]:
     return {"favoured": shares["favored"], "outliers": shares["outliers"]}
 
 
-def servalcat_fsc(tools: Path, case: Path, model: Path) -> dict[str, float]:
+def servalcat_fsc(tools: Path, case: Case, model: Path) -> dict[str, float]:
     """Å at which the FSC of the model and of the reference first fall below 0.5.
 
     Both are compared with the same box of the map, each within its own soft mask.
     """
-    paths = {"fsc": model, "reference_fsc": next(case.glob("reference.*"))}
+    paths = {"fsc": model, "reference_fsc": case.reference}
     structures = {name: read_structure(path, path.name) for name, path in paths.items()}
     points = [site.atom.pos.tolist() for own in structures.values() for site in own[0].all()]
-    density = around(read_map(SourceFile.at(case / "map.mrc.gz")), np.array(points))
+    density = around(read_map(SourceFile.at(case.map)), np.array(points))
     figures = {}
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
@@ -101,29 +101,27 @@ def backbone_from_cas(structures: Path) -> dict[str, float]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("results", type=Path)
-    parser.add_argument("--data", type=Path, default=Path(__file__).parents[2] / "shared")
+    parser = parser_for(__doc__)
+    parser.add_argument("--results", type=Path, default=RESULTS)
     parser.add_argument("--tools", type=Path, default=Path(sys.executable).parent)
     arguments = parser.parse_args()
-    data, tools = arguments.data, arguments.tools.absolute()
-    with (data / "maps" / "cases.tsv").open() as stream:
-        cases = [row for row in csv.DictReader(stream, delimiter="\t") if row["set"] == "clear"]
-    deposited = []
-    for row in cases:
-        case, model = data / "maps" / row["case"], arguments.results / row["case"] / "model.cif"
-        if not model.exists():
-            print(row["case"], "has no model")
+    tools, deposited = arguments.tools.absolute(), []
+    print_header(
+        "Case", *FROM_REFEREE, "Favoured, %", "Outliers, %", "FSC, Å", "Reference's FSC, Å"
+    )
+    for case in cases(arguments.cases or ["clear"]):
+        if not (model := arguments.results / case.name / "model.cif").exists():
+            print_row(case.name, "no model")
             continue
-        judged = json.loads(output_of(sys.executable, data / "tools" / "referee.py", case, model))
-        figures = {name: judged[name] for name in FROM_REFEREE}
-        print(row["case"], figures | ramalyze(tools, model) | servalcat_fsc(tools, case, model))
-        if not row["reference"].startswith("NOT"):
+        judged = referee(case.folder, model)
+        others = ramalyze(tools, model) | servalcat_fsc(tools, case, model)
+        print_row(case.name, *map(judged.get, FROM_REFEREE), *others.values())
+        if case.name not in DOCKED:
             deposited.append((judged["rmsd"], judged["atom_rmsd"]))
     if deposited:
         rmsd, atom_rmsd = np.mean(deposited, axis=0)
-        print(f"Mean of {len(deposited)} deposited: rmsd {rmsd:.3f}, atom_rmsd {atom_rmsd:.3f}")
-    print("Backbone from Cα alone:", backbone_from_cas(data / "structures"))
+        print(f"\nMean of {len(deposited)} deposited: rmsd {rmsd:.3f}, atom_rmsd {atom_rmsd:.3f}")
+    print("Backbone from Cα alone:", backbone_from_cas(DATA / "structures"))
 
 
 if __name__ == "__main__":
