@@ -23,6 +23,7 @@ from topmast_detector.training.whole_maps import model_of, simulate_map, write_c
 from topmast_orchestrator.local import run_here
 from topmast_scorer.confidence import COEFFICIENTS, evidence_of
 from topmast_scorer.evaluation import pair_up
+from topmast_scorer.placing import model_in_map
 
 RESOLUTIONS = (3.6, 5.4)  # Å; sharper maps give too few mistakes to learn from
 LARGEST_ENTRY = 330  # residues
@@ -39,7 +40,7 @@ def observe(entry: Entry, resolution: float, seed: int) -> dict[str, np.ndarray]
         files = {role: SourceFile.at(path) for role, path in files.items()}
         settings = Settings(effort="fast", hand="keep")
         run_here("build", files, settings, lambda event: None, keep=records.__setitem__)
-    model, truth = records["in_map/score/traced"].model, model_of(entry)
+    model, truth = model_in_map(records["refine/traced"], records["load_map"]), model_of(entry)
     ours, theirs = pair_up(model, truth)
     rows = np.arange(len(model.codes))
     return evidence_of(model, records["read/traced"]) | {

@@ -1,3 +1,5 @@
+import math
+
 import pytest
 
 from topmast_core.settings import Settings
@@ -48,5 +50,5 @@ def test_one_name_cannot_mean_two_tasks():
 
 @pytest.mark.parametrize(("several", "models"), [(False, 18), (True, 36)])
 def test_exhaustive_effort_is_the_papers_sweep(several, models):
-    sweep = sweep_for(Settings(effort="exhaustive").effort, several, 3.0)
-    assert len(sweep.thresholds) * len(sweep.vehicles) * len(sweep.repeats) == models
+    sweep = sweep_for(Settings(effort="exhaustive").effort, 3.0)
+    assert math.prod(map(len, sweep.for_several if several else sweep.for_one_protein)) == models

@@ -1,26 +1,36 @@
 """The DeepMainmast protocol: which steps follow which, and what fans out."""
 
+from dataclasses import dataclass
+
 from topmast_orchestrator import tracing
 from topmast_orchestrator.assembly import assemble
 from topmast_orchestrator.half_maps import check_overfitting
 from topmast_orchestrator.identification import identify
-from topmast_orchestrator.inputs import prepare_inputs
+from topmast_orchestrator.inputs import Inputs, prepare_inputs
 from topmast_orchestrator.known import Known
 from topmast_orchestrator.machine import Plan
 from topmast_orchestrator.predictions import predicted_pools
 from topmast_orchestrator.refinement import refine_backbone
-from topmast_orchestrator.sweep import sweep_for
+from topmast_orchestrator.sweep import Sweep, sweep_for
 
 # The shares of doubtful residues between which a second round is needed, and has a foothold.
 MENDABLE = (0.15, 0.9)
 
 
+@dataclass(frozen=True)
+class _Candidate:
+    """Names of the tasks behind one finished model."""
+
+    backbone: str
+    model: str
+    scored: str
+
+
 def build(plan: Plan) -> str:
     inputs = prepare_inputs(plan)
-    effort, resolution = plan.job.settings.effort, plan.facts(inputs.survey)["resolution"]
-    graph = tracing.detect(plan, inputs.known, sweep_for(effort, False, resolution))
+    sweep = sweep_for(plan.job.settings.effort, plan.facts(inputs.survey)["resolution"])
+    graph = tracing.detect(plan, inputs.known, sweep)
     known, hits = identify(plan, inputs.known, graph)
-    sweep = sweep_for(effort, plan.facts(known.sequences)["proteins"] > 1, resolution)
 
     copies = tracing.count_copies(plan, known, graph)
     threadings = tracing.route_and_thread(plan, known, graph, copies, sweep)
@@ -28,8 +38,7 @@ def build(plan: Plan) -> str:
     first = assemble(plan, known, "traced", traced, copies)
     voxel_size = plan.run("check_voxel_size", "scorer.check_voxel_size", known.density, first)
 
-    with_predictions = predicted_pools(plan, known, traced, first)
-    pools = {"traced": traced} | with_predictions
+    pools = {"traced": traced} | predicted_pools(plan, known, traced, first)
     if sweep.model_for_each:
         pools |= {threading: [threading] for threading in threadings}
     backbones = plan.side_by_side(
@@ -39,43 +48,56 @@ def build(plan: Plan) -> str:
         lambda label: _finish(plan, known, graph, label, backbones[label]),
         _likeliest(plan, known, backbones, sweep.refined),
     )
-    scored = {model: task for models in finished.values() for model, task in models.items()}
-    if not scored:
+    candidates = [candidate for some in finished.values() for candidate in some]
+    if not candidates:
         return plan.run("publish", "scorer.nothing_built")
+    if sweep.mends and any(copies):
+        candidates += _mend(plan, known, candidates, pools.get("combined", traced), copies, sweep)
+    return _publish(plan, inputs, candidates, voxel_size, hits)
 
-    best = max(scored, key=lambda model: plan.facts(scored[model])["expected_right"])
-    doubtful = plan.facts(scored[best])["doubtful_share"]
-    if sweep.mends and any(copies) and MENDABLE[0] < doubtful < MENDABLE[1]:
-        graph = tracing.reread(plan, known, best, sweep)
-        again = tracing.walk(plan, known, graph, copies, range(sweep.walks, 2 * sweep.walks))
-        pool = [*with_predictions.get("combined", traced), *again]
-        scored |= _finish(
-            plan, known, graph, "mended", assemble(plan, known, "mended", pool, copies)
-        )
 
-    extras = [*inputs.files, *hits]
-    if known.halves:
-        unrefined = next(f"unsequenced/{label}" for label, models in finished.items() if models)
-        placed = plan.run("model_in_map", "scorer.model_in_map", unrefined, inputs.density)
-        extras += check_overfitting(plan, known.halves, placed)
-    models = [
-        plan.run(f"in_map/{task}", "scorer.scored_in_map", task, inputs.density)
-        for task in scored.values()
-    ]
+def _mend(
+    plan: Plan,
+    known: Known,
+    candidates: list[_Candidate],
+    pool: list[str],
+    copies: list[int],
+    sweep: Sweep,
+) -> list[_Candidate]:
+    """A second round, from the frames of the best model, if enough of that is in doubt."""
+    best = max(candidates, key=lambda each: plan.facts(each.scored)["expected_right"])
+    if not MENDABLE[0] < plan.facts(best.scored)["doubtful_share"] < MENDABLE[1]:
+        return []
+    graph = tracing.reread(plan, known, best.model, sweep)
+    again = tracing.walk(plan, known, graph, copies, range(sweep.walks, 2 * sweep.walks))
+    backbone = assemble(plan, known, "mended", [*pool, *again], copies)
+    return _finish(plan, known, graph, "mended", backbone)
+
+
+def _publish(
+    plan: Plan, inputs: Inputs, candidates: list[_Candidate], voxel_size: str, hits: list[str]
+) -> str:
+    density, extras = inputs.density, [*inputs.files, *hits]
+    if halves := inputs.known.halves:
+        placed = plan.run("model_in_map", "scorer.model_in_map", candidates[0].backbone, density)
+        extras += check_overfitting(plan, halves, placed)
     return plan.run(
-        "publish", "scorer.publish", inputs.density, [inputs.survey], voxel_size, models,
-        inputs.kept, extras, provenance=plan.provenance(),
+        "publish", "scorer.publish", density, inputs.survey, voxel_size,
+        [each.scored for each in candidates], inputs.kept, extras, provenance=plan.provenance(),
     )  # fmt: skip
 
 
-def _finish(plan: Plan, known: Known, graph: str, label: str, backbone: str) -> dict[str, str]:
-    """Steps 9 and 10: the all-atom models of one backbone, each with the task that scores it."""
+def _finish(plan: Plan, known: Known, graph: str, label: str, backbone: str) -> list[_Candidate]:
+    """Steps 9 and 10: the scored all-atom models of one backbone."""
     guess = not plan.facts(known.sequences)["proteins"]
     whole = plan.run(f"unsequenced/{label}", "tracer.add_unsequenced", graph, backbone, guess=guess)
     if not plan.facts(whole)["residues"]:
-        return {}
+        return []
     refined = refine_backbone(plan, known, label, whole)
-    return {model: _score(plan, known, name, model) for name, model in refined.items()}
+    return [
+        _Candidate(whole, model, _score(plan, known, name, model))
+        for name, model in refined.items()
+    ]
 
 
 def _likeliest(plan: Plan, known: Known, backbones: dict[str, str], most: int) -> list[str]:
@@ -83,8 +105,12 @@ def _likeliest(plan: Plan, known: Known, backbones: dict[str, str], most: int) -
     if len(backbones) <= most:
         return list(backbones)
     built = [label for label, model in backbones.items() if plan.facts(model)["residues"]]
-    scores = {label: _score(plan, known, f"{label}/backbone", backbones[label]) for label in built}
-    built.sort(key=lambda label: -plan.facts(scores[label])["expected_right"])
+    promises = {}
+    for label in built:
+        model = backbones[label]
+        readings = plan.run(f"read/{label}/backbone", "detector.read_model", known.prepared, model)
+        promises[label] = plan.run(f"promise/{label}", "scorer.promise", model, readings)
+    built.sort(key=lambda label: -plan.facts(promises[label])["expected_right"])
     return built[:most] or ["traced"]
 
 

@@ -11,22 +11,20 @@ HARD_FROM = 3.8  # Å; on sharper maps, further walks only find the first one ag
 class Sweep:
     growth_rounds: int
     walks: int
-    thresholds: tuple[float, ...] = ()  # Θ
-    vehicles: tuple[int, ...] = ()  # M
-    repeats: tuple[int, ...] = ()  # Ψ
+    # Θ, M and Ψ: every combination is routed and threaded.
+    for_one_protein: tuple[tuple, tuple, tuple] = ((), (), ())
+    for_several: tuple[tuple, tuple, tuple] = ((), (), ())
     mends: bool = False  # a doubtful model is read again after refinement, and rebuilt
     model_for_each: bool = False  # combination of Θ, M and Ψ, besides the one from all of them
     refined: int = 1  # how many of the likeliest backbones get all atoms
 
 
-def sweep_for(effort: Effort, several_proteins: bool, resolution: float) -> Sweep:
+def sweep_for(effort: Effort, resolution: float) -> Sweep:
     if effort is Effort.FAST:
         return Sweep(growth_rounds=3, walks=1)
     if effort is Effort.STANDARD:
-        return Sweep(6, 8 if resolution >= HARD_FROM else 3, (0.4,), (10,), (5,), mends=True)
-    vehicles, repeats = (
-        ((5, 10, 20, 40), (5, 10, 20)) if several_proteins else ((1, 5, 10), (5, 10))
-    )
-    return Sweep(
-        12, 24, (0.3, 0.4, 0.5), vehicles, repeats, mends=True, model_for_each=True, refined=4
-    )
+        middle = (0.4,), (10,), (5,)
+        return Sweep(6, 8 if resolution >= HARD_FROM else 3, middle, middle, mends=True)
+    one = (0.3, 0.4, 0.5), (1, 5, 10), (5, 10)
+    several = (0.3, 0.4, 0.5), (5, 10, 20, 40), (5, 10, 20)
+    return Sweep(12, 24, one, several, mends=True, model_for_each=True, refined=4)

@@ -58,8 +58,8 @@ def route_and_thread(
     """Steps 2 and 3: a library for each Θ, M and Ψ."""
     if not any(copies):
         return []
-    libraries = []
-    for threshold, vehicles, repeats in product(sweep.thresholds, sweep.vehicles, sweep.repeats):
+    libraries, values = [], sweep.for_several if len(copies) > 1 else sweep.for_one_protein
+    for threshold, vehicles, repeats in product(*values):
         name = f"{threshold}/{vehicles}"
         routes = plan.run(
             f"route/{name}", "tracer.route", graph, threshold=threshold, vehicles=vehicles

@@ -1,9 +1,13 @@
 """A model's own density, and how well a map agrees with it."""
 
+from collections.abc import Iterator
+from functools import partial
+
 import gemmi
 import numpy as np
 
 from topmast_core.density import DensityMap
+from topmast_core.grouping import groups
 from topmast_core.model import Model
 from topmast_core.shells import ShellCorrelation, Shells
 from topmast_core.splat import add_gaussians
@@ -15,6 +19,7 @@ SHARPEST = 0.6  # voxels: narrower Gaussians alias, so all are blurred and then 
 MASK_WIDTH = 2.0  # Å, of the Gaussians whose sum makes a soft mask
 MASK_FULL = 0.012  # atoms per Å³ of that sum, a fifth of what is inside a protein
 MARGIN = 8.0  # Å of map kept round a model
+LARGEST_TILE = 200.0  # Å; a larger model is compared with its map a tile at a time
 
 
 def around(density: DensityMap, points: np.ndarray) -> DensityMap:
@@ -57,23 +62,47 @@ def model_density(model: Model, grid: DensityMap, resolution: float | None = Non
     return grid.replace(values=shells.invert(shells.transform(values) * sharpening))
 
 
-def masked_transforms(density: DensityMap, model: Model) -> tuple[Shells, np.ndarray, np.ndarray]:
-    """The Fourier coefficients of the map and of the model, within a soft mask round the model."""
-    points = model.points
-    density = _cubic(around(density, points))
+def _tiles(density: DensityMap, model: Model) -> Iterator[tuple[DensityMap, np.ndarray, Model]]:
+    """Boxes of the map, each with its own (atoms, 3) points and all the residues that reach it."""
+    low, extent = model.cas.min(axis=0), np.ptp(model.cas, axis=0) + 1
+    counts = np.ceil(extent / LARGEST_TILE).astype(int)
+    tile_of = np.ravel_multi_index(((model.cas - low) * counts // extent).astype(int).T, counts)
+    for rows in filter(len, sorted(groups(tile_of), key=len, reverse=True)):
+        points = model.select("residues", rows).points
+        near = (model.cas > points.min(0) - 2 * MARGIN) & (model.cas < points.max(0) + 2 * MARGIN)
+        yield _cubic(around(density, points)), points, model.select("residues", near.all(axis=1))
+
+
+def _tile_powers(
+    density: DensityMap, points: np.ndarray, model: Model
+) -> tuple[np.ndarray, np.ndarray]:
     shells = Shells(density)
 
     def observe() -> tuple[np.ndarray, np.ndarray]:
         mask = soft_mask(points, density)
         return mask, shells.transform(density.values * mask)
 
-    calculated, (mask, observed) = together(lambda: model_density(model, density), observe)
-    return shells, observed, shells.transform(calculated.values * mask)
+    calculated, (mask, seen) = together(lambda: model_density(model, density), observe)
+    expected = shells.transform(calculated.values * mask)
+    pairs = (seen, seen), (seen, expected), (expected, expected)
+    return shells.frequencies, np.array([shells.power(*pair) for pair in pairs])
+
+
+def masked_powers(density: DensityMap, model: Model) -> tuple[np.ndarray, np.ndarray]:
+    """(shells,) frequencies in 1/Å, and the (3, shells) powers within a mask round the model.
+
+    They are the map's, the one that map and model share, and the model's.
+    """
+    (frequencies, total), *others = (_tile_powers(*tile) for tile in _tiles(density, model))
+    for own, powers in others:
+        total += [np.interp(frequencies, own, power) for power in powers]
+    return frequencies, total
 
 
 def map_model_fsc(density: DensityMap, model: Model) -> ShellCorrelation:
-    shells, observed, calculated = masked_transforms(density, model)
-    return shells.correlation(observed, calculated)
+    frequencies, (seen, shared, expected) = masked_powers(density, model)
+    correlations = shared / np.maximum(np.sqrt(seen * expected), 1e-30)
+    return ShellCorrelation(frequencies=frequencies, correlations=correlations)
 
 
 def estimate_resolution(density: DensityMap, model: Model) -> float:
@@ -83,10 +112,14 @@ def estimate_resolution(density: DensityMap, model: Model) -> float:
 
 def map_model_correlation(density: DensityMap, model: Model, resolution: float) -> float:
     """Pearson's correlation, over the voxels near atoms, with the model at `resolution` Å."""
-    points = model.points
-    density = _cubic(around(density, points))
-    near = soft_mask(points, density) > 0.9
-    return correlation(density.values[near], model_density(model, density, resolution).values[near])
+    seen, expected = [], []
+    for box, points, residues in _tiles(density, model):
+        calculated, mask = together(
+            partial(model_density, residues, box, resolution), partial(soft_mask, points, box)
+        )
+        seen.append(box.values[mask > 0.9])
+        expected.append(calculated.values[mask > 0.9])
+    return correlation(np.concatenate(seen), np.concatenate(expected))
 
 
 def correlation(first: np.ndarray, second: np.ndarray) -> float:

@@ -21,13 +21,13 @@ def secondary_structure(model: Model) -> np.ndarray:
     return np.select([helix, _strand(model, helix)], ["H", "E"], "C")
 
 
-def _spans(model: Model, steps: int) -> np.ndarray:
+def spans(model: Model, steps: int) -> np.ndarray:
     """(residues,) Å to the Cα so many further along the same unbroken stretch, else NaN."""
     stretch = np.cumsum(model.starts)
-    spans = np.full(len(stretch), np.nan)
+    found = np.full(len(stretch), np.nan)
     lengths = np.linalg.norm(model.cas[steps:] - model.cas[:-steps], axis=1)
-    spans[:-steps] = np.where(stretch[steps:] == stretch[:-steps], lengths, np.nan)
-    return spans
+    found[:-steps] = np.where(stretch[steps:] == stretch[:-steps], lengths, np.nan)
+    return found
 
 
 def _helix(model: Model) -> np.ndarray:
@@ -38,14 +38,14 @@ def _helix(model: Model) -> np.ndarray:
     twist = dihedrals(sliding_window_view(model.cas, (4, 3))[:, 0])
     turn[:-3] = (twist > HELIX_TWIST[0]) & (twist < HELIX_TWIST[1])
     for steps, (low, high) in HELIX_SPANS.items():
-        spans = _spans(model, steps)
-        turn &= (spans > low) & (spans < high)
+        lengths = spans(model, steps)
+        turn &= (lengths > low) & (lengths < high)
     return np.convolve(turn[:-1] & turn[1:], [0, 1, 1, 1, 1])[: len(turn)] > 0
 
 
 def _strand(model: Model, helix: np.ndarray) -> np.ndarray:
     """Extended residues that lie, with both their neighbours, alongside others."""
-    extended = np.flatnonzero((np.roll(_spans(model, 2), 1) > STRAND_SPAN) & ~helix)
+    extended = np.flatnonzero((np.roll(spans(model, 2), 1) > STRAND_SPAN) & ~helix)
     pairs = KDTree(model.cas[extended]).query_pairs(STRAND_SPACING, output_type="ndarray")
     a, b = extended[pairs].T
     strand = np.zeros(len(helix), bool)

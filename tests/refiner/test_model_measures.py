@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from ideal import oligomer
 from scipy.spatial.transform import Rotation
 
 from topmast_core.amino_acids import CB, O
@@ -72,3 +73,15 @@ def test_a_dip_in_the_fsc_is_not_its_crossing():
         frequencies=np.arange(9) / 20, correlations=[1, 1, 1, 0.45, 0.9, 0.7, 0.3, 0.1, 0.55]
     )
     assert curve.crossing() == pytest.approx(1 / 0.275)
+
+
+def test_a_model_measured_in_tiles_fits_as_well_as_it_does_whole(reference, simulate, monkeypatch):
+    ring = oligomer(reference, Rotation.create_group("C3"), 35)
+    density = simulate(ring, 3.0)
+
+    def measures():
+        return estimate_resolution(density, ring), map_model_correlation(density, ring, 3.0)
+
+    whole = measures()
+    monkeypatch.setattr("topmast_core.model_density.LARGEST_TILE", 60.0)
+    assert measures() == pytest.approx(whole, rel=0.03) and measures() != whole

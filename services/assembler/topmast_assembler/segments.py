@@ -36,6 +36,11 @@ class Segments:
     clashes: np.ndarray  # (clashes, 2) segments that need the same place in the map
     sources: list[np.ndarray]  # for each of the original fragments, best first: its segments
 
+    @property
+    def proteins(self) -> np.ndarray:
+        """(segments,)."""
+        return self.library.protein[self.library.starts]
+
 
 def _keyed(library: Fragments, shift: int = 0) -> np.ndarray:
     """(rows, 5) Cα with two more axes, which part all but equal sequence positions."""

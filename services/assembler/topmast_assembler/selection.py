@@ -5,6 +5,7 @@ protein has copies; and residues further apart than the chain between them could
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from ortools.sat.python import cp_model
@@ -12,13 +13,14 @@ from ortools.sat.python import cp_model
 from topmast_assembler.pruning import prune
 from topmast_assembler.segments import Segments, cut_into_segments
 from topmast_core.copies import count_copies
-from topmast_core.evidence import BREAK_COST
+from topmast_core.evidence import BREAK_COST, MOLECULE_COST
 from topmast_core.fragments import Fragments
 from topmast_core.grouping import components, groups, runs
 from topmast_core.solver import UNITS, solve
 from topmast_core.threads import map_in_threads
 
 REACH_PER_RESIDUE = 5.0  # Å: the third conflict
+PROTEIN_COST = MOLECULE_COST / 2  # log odds that one must gain over others taking its place
 SOLVER_WORK = 2.0  # deterministic seconds for each thousand segments of an independent part
 
 
@@ -116,6 +118,7 @@ def _optimise(
     """The best segments and joins, given some that keep to the limits."""
     chosen, joined = chosen.copy(), joined.copy()
     ties = [(limit.segments[0], other) for limit in limits for other in limit.segments[1:]]
+    ties += [pair for own in groups(segments.proteins) for pair in pairwise(own)]
     part_of = components(len(chosen), np.array([*ties, *segments.joins], int).reshape(-1, 2))
     parts = groups(part_of)
     limits_by_part = groups(part_of[[limit.segments[0] for limit in limits]], len(parts))
@@ -156,6 +159,13 @@ def _improve(
                 model.add_at_most_one([~take[segment], *(join[index] for index in own)])
     # Every segment pays for a break, and every join refunds one.
     gains = np.append(segments.scores[part] - BREAK_COST, segments.join_scores[joins] + BREAK_COST)
+    for protein in np.unique(segments.proteins[part]):
+        own = part[segments.proteins[part] == protein]
+        variables.append(present := model.new_bool_var(""))
+        gains = np.append(gains, -PROTEIN_COST)
+        model.add_hint(present, bool(chosen[own].any()))
+        for segment in own.tolist():
+            model.add_implication(take[segment], present)
     model.maximize(cp_model.LinearExpr.weighted_sum(variables, (UNITS * gains).astype(int)))
     solver = solve(model, SOLVER_WORK * max(len(part) / 1000, 1), nearly_linear=True)
     chosen[part] = [solver.boolean_value(variable) for variable in take.values()]

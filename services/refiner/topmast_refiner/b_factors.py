@@ -4,7 +4,7 @@ import numpy as np
 
 from topmast_core.density import DensityMap
 from topmast_core.model import Model
-from topmast_core.model_density import masked_transforms
+from topmast_core.model_density import masked_powers
 from topmast_core.shells import BROADEST
 from topmast_refiner.minimisation import minimise
 from topmast_refiner.obstacles import NO_OBSTACLES
@@ -24,13 +24,11 @@ def fit_b_factors(density: DensityMap, model: Model, resolution: float | None) -
 
 def on_map_scale(density: DensityMap, model: Model, resolution: float) -> Model:
     """Shift all B factors alike, so that the model's amplitudes fall off as the map's do."""
-    shells, observed, calculated = masked_transforms(density, model)
-    ratios = shells.power(observed, calculated) / (shells.power(calculated, calculated) + 1e-30)
-    used = (
-        (shells.frequencies > 1 / BROADEST) & (shells.frequencies < 1 / resolution) & (ratios > 0)
-    )
+    frequencies, (_, shared, expected) = masked_powers(density, model)
+    ratios = shared / (expected + 1e-30)
+    used = (frequencies > 1 / BROADEST) & (frequencies < 1 / resolution) & (ratios > 0)
     shift = 0.0
     if used.sum() > 2:
-        shift = -4 * np.polyfit(shells.frequencies[used] ** 2, np.log(ratios[used]), 1)[0]
+        shift = -4 * np.polyfit(frequencies[used] ** 2, np.log(ratios[used]), 1)[0]
     lowest = model.b_factors[model.present].min()
     return model.replace(b_factors=model.b_factors + max(shift, LOWEST_B - lowest))

@@ -25,6 +25,7 @@ from topmast_core.threads import together
 from topmast_scorer.assessment import assess, rounded
 from topmast_scorer.confidence import NAMED
 from topmast_scorer.confident_model import confident_part
+from topmast_scorer.placing import scored_in_map
 from topmast_scorer.scores import ScoredModel, rank
 
 RELIABLE, PARTLY_RELIABLE = 0.85, 0.4  # the mean confidence of the built residues
@@ -36,7 +37,7 @@ def nothing_built() -> OutputFiles:
 
 def publish(
     density: DensityMap,
-    survey: list[Survey],
+    survey: Survey,
     voxel_size: VoxelCheck,
     models: list[ScoredModel],
     kept: list[ImportedModel],
@@ -44,9 +45,13 @@ def publish(
     *,
     provenance: dict[str, Any],
 ) -> OutputFiles:
-    """`kept` has the user's partial model, if any; `extras` are files to deliver as they are."""
+    """`models` are in the box's frame, and `kept` has the user's partial model, if there is one.
+
+    `extras` are files to deliver as they are.
+    """
+    models = [scored_in_map(scored, density) for scored in models]
     beside = kept[0].structure() if kept else None
-    return _files(density, rank(models), extras, provenance, survey[0], voxel_size, beside)
+    return _files(density, rank(models), extras, provenance, survey, voxel_size, beside)
 
 
 def publish_ranked(

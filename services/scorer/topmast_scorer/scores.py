@@ -55,6 +55,18 @@ def score(
     )
 
 
+class Promise(Record):
+    expected_right: float  # residues
+
+    def facts(self) -> Facts:
+        return dict(self)
+
+
+def promise(model: Model, readings: Readings) -> Promise:
+    """What a backbone is worth, for choosing those to refine."""
+    return Promise(expected_right=confidences(model, readings)[0].sum())
+
+
 def score_by_consensus(
     density: DensityMap, model: Model, voters: Model, *, label: str
 ) -> ScoredModel:

@@ -1,24 +1,34 @@
 """Checking a map's voxel size against the geometry of the chain that was traced in it.
 
-The detector pulls each residue towards ideal geometry, so a short distance shows only part of a
-scale error. Two turns of an α-helix show nearly all of it, and hardly vary between proteins.
+The detector pulls each residue towards ideal geometry, so most distances show only part of a scale
+error. Those along a helix or a strand show the most, and vary least between proteins.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from topmast_core.density import DensityMap
 from topmast_core.model import Model
+from topmast_core.secondary_structure import secondary_structure, spans
 from topmast_core.stage import give_notice
 from topmast_core.survey import VoxelCheck
 
-# As detected on maps of the right scale: the length in Å, and the share of a scale error it shows.
-TWO_TURNS, TWO_TURNS_RESPONSE = 10.6, 0.9  # from Cα i to i + 7
-STEP, STEP_RESPONSE = 3.77, 0.6  # from Cα i to i + 1
-HELIX_TURN = (4.5, 5.9)  # Å from Cα i to i + 3
-LEAST_SPANS = 30
-HELIX_TOLERANCE, STEP_TOLERANCE = 0.013, 0.025  # scale errors that each can tell from none
-HELIX_SCATTER = 0.11  # over the root of the spans: a few helices can be long or short by chance
+
+@dataclass(frozen=True)
+class _Ruler:
+    kind: str  # of secondary structure
+    steps: int  # between the two Cα
+    length: float  # Å, as detected on maps of the right scale
+    response: float  # the share of a scale error that it shows
+    map_scatter: float  # of the scale error that it gives, between maps
+    span_scatter: float  # and between the spans of one map
+
+
+RULERS = _Ruler("H", 7, 10.61, 0.87, 0.004, 0.05), _Ruler("E", 1, 3.795, 0.68, 0.009, 0.04)
+FEWEST_SPANS = 8
+TRIMMED = 0.1  # of the spans, at each end
+TOLERANCE, LEAST_SIGMAS = 0.012, 1.8
 
 
 def check_voxel_size(density: DensityMap, backbone: Model) -> VoxelCheck:
@@ -37,20 +47,16 @@ def check_voxel_size(density: DensityMap, backbone: Model) -> VoxelCheck:
 
 def _scale_error(model: Model) -> float:
     """How much too large the model is, or 0 if that cannot be told from chance."""
-    if len(model.codes) < LEAST_SPANS:
+    if len(model.codes) < 2 * FEWEST_SPANS:
         return 0.0
-    windows = sliding_window_view(model.cas, (10, 3))[:, 0]
-    windows = windows[sliding_window_view(model.consecutive, 9).all(axis=1)]
-    turns = np.linalg.norm(windows[:, 3:] - windows[:, :-3], axis=-1)
-    helices = windows[((turns > HELIX_TURN[0]) & (turns < HELIX_TURN[1])).all(axis=1)]
-    if len(helices) >= LEAST_SPANS:
-        spans = np.linalg.norm(helices[:, 8] - helices[:, 1], axis=-1)
-        error = (np.median(spans) / TWO_TURNS - 1) / TWO_TURNS_RESPONSE
-        tolerance = max(HELIX_TOLERANCE, HELIX_SCATTER / np.sqrt(len(spans)))
-    else:
-        steps = np.linalg.norm(windows[:, 5] - windows[:, 4], axis=-1)
-        steps = steps[np.abs(steps - STEP) < 0.7]
-        if len(steps) < 3 * LEAST_SPANS:
-            return 0.0
-        error, tolerance = (steps.mean() / STEP - 1) / STEP_RESPONSE, STEP_TOLERANCE
-    return float(error) if abs(error) > tolerance else 0.0
+    kinds, total, weight = secondary_structure(model), 0.0, 0.0
+    for ruler in RULERS:
+        run = np.convolve(kinds == ruler.kind, np.ones(ruler.steps + 1))[ruler.steps :]
+        lengths = spans(model, ruler.steps)[run > ruler.steps]
+        lengths = np.sort(lengths[~np.isnan(lengths)])
+        if (count := len(lengths)) >= FEWEST_SPANS:
+            usual = lengths[int(TRIMMED * count) : count - int(TRIMMED * count)].mean()
+            own = 1 / (ruler.map_scatter**2 + ruler.span_scatter**2 / count)
+            total, weight = total + own * (usual / ruler.length - 1) / ruler.response, weight + own
+    error = total / weight if weight else 0.0
+    return float(error) if abs(error) > TOLERANCE and error**2 * weight > LEAST_SIGMAS**2 else 0.0

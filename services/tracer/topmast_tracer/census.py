@@ -23,7 +23,7 @@ def take_census(
 ) -> Census:
     """Unmistakable paths may repeat a sequence, and the depth to which they do is the count.
 
-    A protein with no such path is there once, if it explains enough of what the others leave.
+    A protein with no such path is there once, if it can explain enough of what the others leave.
     """
     proteins = len(sequences.proteins)
     if not proteins:
@@ -34,15 +34,19 @@ def take_census(
     if stated:
         return Census(copies=np.resize(stated, proteins).tolist(), sightings=sightings)
     walker = Walker(graph, sequences, sightings)
-    unmistakable = np.maximum(DECOY_MARGIN * walker.decoy_scores(), MOLECULE_COST)
+    decoys = walker.best_alone(range(proteins), backwards=True)
+    unmistakable = np.maximum(DECOY_MARGIN * decoys, MOLECULE_COST)
     walker.take_paths(unmistakable, np.full(proteins, UNLIMITED))
     copies = count_copies(walker.fragments(), proteins)
     if not copies.all():
+        # A longer sequence may take a short one's place below, so the assembler is to decide that.
+        contending = copies == 0
+        contending[contending] = walker.best_alone(np.flatnonzero(contending)) >= MOLECULE_COST
         walker.take_paths(LEAST_PATH, copies)
         walker.take_paths(BREAK_COST, (copies == 0).astype(int))
         paths = walker.fragments()
         worth = np.bincount(paths.protein[paths.heads], paths.totals - BREAK_COST, proteins)
-        copies = np.maximum(copies, worth >= LEAST_WORTH)
+        copies = np.maximum(copies, contending | (worth >= LEAST_WORTH))
     if _backbone_places(graph) > SPARE_ROOM * copies @ [len(p.letters) for p in sequences.proteins]:
         # There is more protein than that, so paths that are merely strong may be copies too.
         walker = Walker(graph, sequences, sightings)

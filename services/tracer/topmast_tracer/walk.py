@@ -20,6 +20,7 @@ from topmast_tracer.territory import territories
 from topmast_tracer.viterbi import best_paths, best_stretch
 
 LEAST_PATH = BREAK_COST / 2  # less than a break, since a short path may yet be joined to another
+FIRST_PICK_SHARE = 0.4  # of the proteins, drawn by lot in a shaken walk
 MOST_ROUNDS = 12  # of each phase
 INTACT_SHARE = 0.8  # a path that better ones have cut to less waits for the next round
 
@@ -40,8 +41,11 @@ def walk(
 ) -> Fragments:
     """Paths that share no place in the map. `noise` shakes the scores, to find other paths."""
     walker, copies = Walker(graph, sequences, census.sightings), np.array(census.copies)
-    shake = np.random.default_rng(seed).normal(0, noise, (len(walker.scores), 1))
-    walker.scores += shake.astype(np.float32)
+    if noise:
+        rng = np.random.default_rng(seed)
+        walker.scores += rng.normal(0, noise, (len(walker.scores), 1)).astype(np.float32)
+        # Or the longest sequence would always get the places that several could fill.
+        walker.take_paths(MOLECULE_COST, copies * (rng.random(len(copies)) < FIRST_PICK_SHARE))
     walker.take_paths(MOLECULE_COST, copies)
     if walker.territories:  # a domain that threading missed may lie outside
         walker.take_paths(MOLECULE_COST, copies, anywhere=True)
@@ -67,15 +71,15 @@ class Walker:
     def fragments(self) -> Fragments:
         return as_fragments(self.graph, self.sequences, self.paths)
 
-    def decoy_scores(self) -> np.ndarray:
-        """(proteins,) the best path that each sequence could take if it were reversed."""
+    def best_alone(self, proteins: Iterable[int], *, backwards: bool = False) -> np.ndarray:
+        """The score of the best path that each could still take, if need be as its own decoy."""
 
         def best(protein: int, _: np.ndarray, subgraph: _Subgraph) -> float:
-            codes = self.codes[protein][::-1].copy()
+            codes = self.codes[protein][:: -1 if backwards else 1].copy()
             paths = best_paths(*subgraph, codes, np.ones(len(codes), bool), BREAK_COST)
             return max((path[0] for path in paths), default=0.0)
 
-        return np.array(self._for_each(best, range(len(self.codes)), self.territories))
+        return np.array(self._for_each(best, proteins, self.territories))
 
     def take_paths(
         self, least: float | np.ndarray, copies: np.ndarray, *, anywhere: bool = False
