@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from topmast_core.settings import Hand
+from topmast_core.settings import Hand, check_copies
 from topmast_orchestrator.identification import load_database
 from topmast_orchestrator.known import Known, load_halves, load_map, load_sequences
 from topmast_orchestrator.machine import Plan
@@ -23,12 +23,18 @@ def prepare_inputs(plan: Plan) -> Inputs:
     settings, given = plan.job.settings, plan.job.inputs
     sequences = load_sequences(plan)
     kept = [plan.run("load_kept", "scorer.import_model", "keep")] if "keep" in given else []
-    load_database(plan)
-    density = load_map(plan)
+    database, density = load_database(plan), load_map(plan)
+    for role in given:
+        if role.startswith("predicted/"):
+            plan.run(f"check/{role}", "scorer.import_model", role)
     plan.wait()  # every input is accepted before the networks load
+    if not database:
+        check_copies(settings.copies, plan.facts(sequences)["proteins"])
     boxed, prepared = _prepare(plan, density)
     hand = Hand.KEEP if kept else settings.hand  # a kept model is in the map as it was given
-    survey = plan.run("survey", "detector.survey", prepared, hand=hand)
+    survey = plan.run(
+        "survey", "detector.survey", prepared, hand=hand, resolution=settings.resolution
+    )
     files = []
     if flip := plan.facts(survey)["flipped"]:
         density = load_map(plan, flip=True)

@@ -44,7 +44,8 @@ def read_structure(path: Path, name: str) -> gemmi.Structure:
     try:
         structure = gemmi.read_structure(str(path), format=gemmi.CoorFormat.Detect)
     except (RuntimeError, ValueError, OSError) as error:
-        raise InputError(f"{name} is not a PDB or mmCIF file that can be read.") from error
+        cause = str(error).replace(str(path), "").strip(": ")[:200]
+        raise InputError(f"{name} is not a PDB or mmCIF file that can be read: {cause}") from error
     if not len(structure) or not structure[0].count_atom_sites():
         raise InputError(f"{name} is not a PDB or mmCIF file with atoms in it.")
     del structure[1:]
@@ -65,7 +66,12 @@ def _letter(residue_name: str) -> str:
 
 def import_model(file: SourceFile) -> ImportedModel:
     structure = read_structure(file.path, file.name)
-    text = structure.make_mmcif_document().as_string()
+    try:
+        text = structure.make_mmcif_document().as_string()
+    except UnicodeDecodeError as error:
+        raise InputError(
+            f"{file.name} has characters that are not ASCII in its records."
+        ) from error
     structure.remove_alternative_conformations()
     structure.remove_hydrogens()
     structure.remove_waters()

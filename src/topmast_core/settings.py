@@ -1,8 +1,11 @@
 """What a user can choose about a job. Everything here may change the result."""
 
+from collections.abc import Sequence
 from enum import StrEnum
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt
+
+from topmast_core.errors import InputError
 
 
 class Method(StrEnum):
@@ -46,3 +49,8 @@ class Settings(BaseModel):
     copies: tuple[NonNegativeInt, ...] | None = (
         None  # one for all proteins, or one for each distinct one
     )
+
+
+def check_copies(stated: Sequence[int] | None, proteins: int) -> None:
+    if stated and proteins and len(stated) not in (1, proteins):
+        raise InputError(f"--copies has {len(stated)} values for {proteins} distinct proteins.")

@@ -13,7 +13,6 @@ from topmast_core.model import Model
 PHI = (C - SLOTS, N, CA, C)
 PSI = (N, CA, C, N + SLOTS)
 OMEGA = (CA - SLOTS, C - SLOTS, N, CA)  # of the peptide before a residue
-MOST_CHIS = 4
 _CHI_COUNTS = dict(zip(LETTERS, map(int, "01232022423223411122"), strict=True))
 
 # MolProbity's kinds of Ramachandran plot.

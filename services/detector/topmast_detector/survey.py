@@ -22,14 +22,16 @@ OBVIOUS = 6.0  # no further sample is needed
 DECISIVE = 1.5
 
 
-def survey(prepared: DensityMap, *, hand: Literal["auto", "keep", "flip"]) -> Survey:
+def survey(
+    prepared: DensityMap, *, hand: Literal["auto", "keep", "flip"], resolution: float | None = None
+) -> Survey:
     """Reads samples of the map as they are and mirrored, and sees which looks less mirrored."""
     seen: list[np.ndarray] = []
     for corner in fullest_corners(prepared, MOST_SAMPLES):
         sample = cut_tile(prepared.values, corner, corner + SAMPLE_SIDE)
         seen.append(np.array(map_in_threads(_look, [sample, sample[:, :, ::-1]])))
         totals = np.sum(seen, axis=0)
-        mirrored, resolution = totals[:, 1:].T / np.maximum(totals[:, 0], 1e-9)
+        mirrored, judged = totals[:, 1:].T / np.maximum(totals[:, 0], 1e-9)
         evidence = float(mirrored[1] - mirrored[0])
         if abs(evidence) > OBVIOUS:
             break
@@ -48,7 +50,7 @@ def survey(prepared: DensityMap, *, hand: Literal["auto", "keep", "flip"]) -> Su
         hand=verdict,
         hand_evidence=round(evidence, 2),
         flipped=flipped,
-        resolution=round(float(resolution[int(flipped)]), 1),
+        resolution=resolution or round(float(judged[int(flipped)]), 1),
     )
 
 

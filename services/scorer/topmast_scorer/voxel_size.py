@@ -22,13 +22,13 @@ class _Ruler:
     length: float  # Å, as detected on maps of the right scale
     response: float  # the share of a scale error that it shows
     map_scatter: float  # of the scale error that it gives, between maps
-    span_scatter: float  # and between the spans of one map
 
 
-RULERS = _Ruler("H", 7, 10.61, 0.87, 0.004, 0.05), _Ruler("E", 1, 3.795, 0.68, 0.009, 0.04)
-FEWEST_SPANS = 8
-TRIMMED = 0.1  # of the spans, at each end
-TOLERANCE, LEAST_SIGMAS = 0.012, 1.8
+RULERS = _Ruler("H", 7, 10.59, 0.9, 0.004), _Ruler("E", 1, 3.797, 0.67, 0.009)
+FEWEST_SPANS = 10
+SPANS_PER_SAMPLE = 4  # neighbouring spans repeat each other's errors
+MAD_TO_SIGMA = 1.48
+TOLERANCE, LEAST_SIGMAS = 0.012, 1.5
 
 
 def check_voxel_size(density: DensityMap, backbone: Model) -> VoxelCheck:
@@ -51,12 +51,13 @@ def _scale_error(model: Model) -> float:
         return 0.0
     kinds, total, weight = secondary_structure(model), 0.0, 0.0
     for ruler in RULERS:
-        run = np.convolve(kinds == ruler.kind, np.ones(ruler.steps + 1))[ruler.steps :]
-        lengths = spans(model, ruler.steps)[run > ruler.steps]
-        lengths = np.sort(lengths[~np.isnan(lengths)])
-        if (count := len(lengths)) >= FEWEST_SPANS:
-            usual = lengths[int(TRIMMED * count) : count - int(TRIMMED * count)].mean()
-            own = 1 / (ruler.map_scatter**2 + ruler.span_scatter**2 / count)
-            total, weight = total + own * (usual / ruler.length - 1) / ruler.response, weight + own
+        # The ends of a helix or a strand fray, so a span needs one more residue on each side.
+        run = np.convolve(kinds == ruler.kind, np.ones(ruler.steps + 3))[ruler.steps + 1 : -1]
+        lengths = spans(model, ruler.steps)[run == ruler.steps + 3]
+        errors = (lengths[~np.isnan(lengths)] / ruler.length - 1) / ruler.response
+        if len(errors) >= FEWEST_SPANS:
+            spread = MAD_TO_SIGMA * np.median(np.abs(errors - np.median(errors)))
+            own = 1 / (ruler.map_scatter**2 + SPANS_PER_SAMPLE * spread**2 / len(errors))
+            total, weight = total + own * np.median(errors), weight + own
     error = total / weight if weight else 0.0
     return float(error) if abs(error) > TOLERANCE and error**2 * weight > LEAST_SIGMAS**2 else 0.0

@@ -3,11 +3,11 @@
 import numpy as np
 
 from topmast_core.copies import count_copies
-from topmast_core.errors import InputError
 from topmast_core.evidence import BREAK_COST, MOLECULE_COST
 from topmast_core.fragments import Fragments
 from topmast_core.mean_shift import absorb
 from topmast_core.sequences import Sequences
+from topmast_core.settings import check_copies
 from topmast_tracer.graph import ResidueGraph
 from topmast_tracer.territory import find_sightings
 from topmast_tracer.walk import LEAST_PATH, Census, Walker
@@ -28,8 +28,7 @@ def take_census(
     proteins = len(sequences.proteins)
     if not proteins:
         return Census(copies=(), sightings=Fragments.empty())
-    if stated and len(stated) not in (1, proteins):
-        raise InputError(f"--copies has {len(stated)} values for {proteins} distinct proteins.")
+    check_copies(stated, proteins)
     sightings = find_sightings(graph, sequences)
     if stated:
         return Census(copies=np.resize(stated, proteins).tolist(), sightings=sightings)
