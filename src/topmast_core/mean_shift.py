@@ -1,11 +1,12 @@
 """Mean shift on a grid, which finds dense points and the direction that density rises in."""
 
-import numba
 import numpy as np
 from scipy.spatial import KDTree
 
+from topmast_core.compiling import compiled, compiled_fast
 
-@numba.njit(cache=True, fastmath=True, nogil=True)
+
+@compiled_fast
 def mean_shift(
     weights: np.ndarray, starts: np.ndarray, sigma: float, steps: int
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -63,7 +64,7 @@ def absorb(pairs: np.ndarray, heights: np.ndarray) -> np.ndarray:
     return order[_absorb(ranked[np.argsort(ranked[:, 0])], len(order))][np.argsort(order)]
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _absorb(ranked_pairs: np.ndarray, count: int) -> np.ndarray:
     keeper = np.arange(count)
     for better, worse in ranked_pairs:

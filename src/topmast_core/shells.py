@@ -2,10 +2,10 @@
 
 from typing import Annotated
 
-import numba
 import numpy as np
 from scipy import fft
 
+from topmast_core.compiling import compiled
 from topmast_core.density import DensityMap
 from topmast_core.record import Record, Shape
 from topmast_core.threads import idle_cores
@@ -71,7 +71,7 @@ class Shells:
         return ShellCorrelation(frequencies=self.frequencies, correlations=correlations)
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _means(steps: np.ndarray, first: np.ndarray, second: np.ndarray, count: int) -> np.ndarray:
     sums, sizes = np.zeros(count), np.zeros(count)
     for n in range(len(steps)):

@@ -1,12 +1,13 @@
 """Atoms laid on a grid as Gaussians."""
 
-import numba
 import numpy as np
+
+from topmast_core.compiling import compiled_fast
 
 REACH = 2.8  # standard deviations
 
 
-@numba.njit(cache=True, fastmath=True, nogil=True)
+@compiled_fast
 def add_gaussians(
     grid: np.ndarray, centres: np.ndarray, weights: np.ndarray, sigmas: np.ndarray
 ) -> None:

@@ -1,10 +1,11 @@
 """Picking out the stretches of a path that pay for themselves."""
 
-import numba
 import numpy as np
 
+from topmast_core.compiling import compiled
 
-@numba.njit(cache=True, nogil=True)
+
+@compiled
 def best_rows(starts: np.ndarray, scores: np.ndarray, links: np.ndarray, cost: float) -> np.ndarray:
     """(rows,) those that give the best total when each unbroken run of them has a `cost`.
 

@@ -1,8 +1,8 @@
 """The density around a residue, sampled at points fixed in the residue's own frame."""
 
-import numba
 import numpy as np
 
+from topmast_core.compiling import compiled_fast
 from topmast_core.geometry import frame_axes
 
 CENTRE = np.array([-0.1, -0.4, -0.9])  # Å, between Cα and Cβ
@@ -33,7 +33,7 @@ def sample_patches(density: np.ndarray, backbones: np.ndarray) -> np.ndarray:
     return patches
 
 
-@numba.njit(cache=True, fastmath=True, nogil=True)
+@compiled_fast
 def _sample(
     density: np.ndarray, cas: np.ndarray, axes: np.ndarray, points: np.ndarray, out: np.ndarray
 ) -> None:

@@ -2,9 +2,9 @@
 
 from typing import Annotated, Self
 
-import numba
 import numpy as np
 
+from topmast_core.compiling import compiled_fast
 from topmast_core.density import DensityMap
 from topmast_core.record import Record, Shape
 from topmast_core.threads import map_in_threads
@@ -50,7 +50,7 @@ def refine(field: DensityMap, points: np.ndarray, poses: Poses) -> Poses:
     return Poses(rotation=rotation, shift=field.to_points(at) - centre @ rotation, score=scores)
 
 
-@numba.njit(cache=True, fastmath=True, nogil=True)
+@compiled_fast
 def _climb(
     grid: np.ndarray, arms: np.ndarray, rotations: np.ndarray, centres: np.ndarray, out: np.ndarray
 ) -> None:
@@ -90,7 +90,7 @@ def _climb(
         out[pose] = best[0] / len(arms)
 
 
-@numba.njit(cache=True, fastmath=True, nogil=True)
+@compiled_fast
 def _pull(
     grid: np.ndarray, arms: np.ndarray, rotation: np.ndarray, centre: np.ndarray
 ) -> tuple[float, float, float, float, float, float, float]:

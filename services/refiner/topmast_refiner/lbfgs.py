@@ -6,8 +6,9 @@ throwing an atom out of its density.
 
 from collections.abc import Callable
 
-import numba
 import numpy as np
+
+from topmast_core.compiling import compiled_fast
 
 MEMORY = 8
 LONGEST_STEP = 0.4  # of any one variable
@@ -49,7 +50,7 @@ class Descent:
         return point
 
 
-@numba.njit(cache=True, fastmath=True, nogil=True)
+@compiled_fast
 def _dot(first: np.ndarray, second: np.ndarray) -> np.float32:
     total = np.float32(0)  # not BLAS, whose sums depend on the number of threads
     for k in range(len(first)):
@@ -57,7 +58,7 @@ def _dot(first: np.ndarray, second: np.ndarray) -> np.float32:
     return total
 
 
-@numba.njit(cache=True, fastmath=True, nogil=True)
+@compiled_fast
 def _direction(
     gradient: np.ndarray, steps: np.ndarray, changes: np.ndarray, count: int
 ) -> np.ndarray:

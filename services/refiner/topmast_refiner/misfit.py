@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from topmast_refiner.strain import kernel
+from topmast_core.compiling import compiled_fast
 
 REACH = math.sqrt(11)  # standard deviations at which the profile ends
 AREA = 256 / 315  # under the profile
@@ -16,7 +16,7 @@ WIDEST = 1.8  # voxels, of a standard deviation
 SPAN = int(2 * REACH * WIDEST) + 2
 
 
-@kernel
+@compiled_fast
 def _profiles(atom: np.ndarray, shape: np.ndarray, bounds: np.ndarray, rows: np.ndarray) -> None:
     """Fill in (3, 2) first voxel and count, and (3, 3, SPAN) value and slopes by centre and σ."""
     radius = REACH * min(atom[3], WIDEST)
@@ -35,7 +35,7 @@ def _profiles(atom: np.ndarray, shape: np.ndarray, bounds: np.ndarray, rows: np.
             rows[axis, 2, k] = REACH * (slope * u - value * inverse)
 
 
-@kernel
+@compiled_fast
 def add_atoms(grid: np.ndarray, shape: np.ndarray, atoms: np.ndarray, masses: np.ndarray) -> None:
     """Add (n, 4) centres and widths to a flattened grid of (3,) `shape`."""
     bounds, rows = np.empty((3, 2), np.int64), np.empty((3, 3, SPAN), np.float32)
@@ -50,7 +50,7 @@ def add_atoms(grid: np.ndarray, shape: np.ndarray, atoms: np.ndarray, masses: np
                     grid[np.uint64(start + k)] += line * rows[2, 0, k]
 
 
-@kernel
+@compiled_fast
 def add_slopes(
     difference: np.ndarray,
     shape: np.ndarray,

@@ -6,11 +6,11 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from topmast_core.amino_acids import CA, CB, PROLINE, SLOTS
+from topmast_core.compiling import compiled_fast
 from topmast_core.model import Model
 from topmast_core.stereochemistry import CYSTEINE, HAS_SLOT, SG
 from topmast_refiner import contacts
 from topmast_refiner.obstacles import Obstacles
-from topmast_refiner.strain import kernel
 
 SWEEPS, SETTLING_SWEEPS = 12, 2
 JAMMED = 4.0  # a residue whose best option clashes by this much is pressed to try others
@@ -47,12 +47,12 @@ def pack(model: Model, obstacles: Obstacles, options: np.ndarray, costs: np.ndar
     return atoms[:count]
 
 
-@kernel
+@compiled_fast
 def _square(first: np.ndarray, second: np.ndarray) -> float:
     return (first[0] - second[0]) ** 2 + (first[1] - second[1]) ** 2 + (first[2] - second[2]) ** 2
 
 
-@kernel
+@compiled_fast
 def _sweep(
     atoms: np.ndarray,
     kinds: np.ndarray,

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from topmast_core.amino_acids import CB
 from topmast_core.density import DensityMap
-from topmast_core.model import Model
+from topmast_core.model import Model, backbone_atoms
 from topmast_refiner.backbone import build_backbone
 from topmast_refiner.gaps import open_tears
 from topmast_refiner.obstacles import NO_OBSTACLES, Obstacles
@@ -28,8 +29,10 @@ def refine(
     if not len(model.codes):
         return model
     model = open_tears(model)
-    # A bare trace gets its backbone first, so that each part leaves room for the others'.
+    # A bare trace gets its backbone and Cβ first, so that each part leaves room for the others'.
     model = build_backbone(model, held=np.ones(len(model.codes), bool))
+    ideal = backbone_atoms(model.atoms[:, :CB], model.codes)["atoms"]
+    model = model.replace(atoms=np.where(model.present[..., None], model.atoms, ideal))
 
     def refine_part(rows: np.ndarray, near: Obstacles) -> Model:
         rng = np.random.default_rng([variant, rows[0]]) if variant else None

@@ -6,29 +6,29 @@ gradient of the same shape, and returns an energy in units of log probability.
 
 import math
 
-import numba
 import numpy as np
 
+from topmast_core.compiling import compiled_fast
+
 Vector = tuple[float, float, float]
-kernel = numba.njit(cache=True, fastmath=True, nogil=True, error_model="numpy")
 
 
-@kernel
+@compiled_fast
 def _between(x: np.ndarray, start: int, end: int) -> Vector:
     return x[end, 0] - x[start, 0], x[end, 1] - x[start, 1], x[end, 2] - x[start, 2]
 
 
-@kernel
+@compiled_fast
 def _dot(a: Vector, b: Vector) -> float:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
-@kernel
+@compiled_fast
 def _cross(a: Vector, b: Vector) -> Vector:
     return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
 
 
-@kernel
+@compiled_fast
 def distance_energy(
     x: np.ndarray, gradient: np.ndarray, pairs: np.ndarray, limits: np.ndarray
 ) -> float:
@@ -48,7 +48,7 @@ def distance_energy(
     return energy
 
 
-@kernel
+@compiled_fast
 def torsion_angles(
     x: np.ndarray, quads: np.ndarray, angles: np.ndarray, slopes: np.ndarray
 ) -> None:
@@ -70,7 +70,7 @@ def torsion_angles(
             slopes[n, 2, axis], slopes[n, 3, axis] = -shift - end, end
 
 
-@kernel
+@compiled_fast
 def apply_torques(
     gradient: np.ndarray, quads: np.ndarray, torques: np.ndarray, slopes: np.ndarray
 ) -> None:
@@ -81,14 +81,14 @@ def apply_torques(
                 gradient[quads[n, corner], axis] += torques[n] * slopes[n, corner, axis]
 
 
-@kernel
+@compiled_fast
 def _spline(offset: float) -> tuple[Vector, Vector]:
     """The quadratic B-spline's three weights, `offset` bins from the middle one, and slopes."""
     low, high = 0.5 - offset, 0.5 + offset
     return (0.5 * low * low, 0.75 - offset * offset, 0.5 * high * high), (-low, -2 * offset, high)
 
 
-@kernel
+@compiled_fast
 def table_energy(
     angles: np.ndarray, torques: np.ndarray, which: np.ndarray, tables: np.ndarray
 ) -> float:
@@ -110,7 +110,7 @@ def table_energy(
     return energy
 
 
-@kernel
+@compiled_fast
 def blur_energy(x: np.ndarray, gradient: np.ndarray, pairs: np.ndarray, weight: float) -> float:
     """Holds together the fourth variables, which set the B factors, of (n, 2) atoms."""
     energy = 0.0

@@ -1,8 +1,8 @@
 """Step 3: threading the sequences onto routes, by Smith-Waterman on DAQ."""
 
-import numba
 import numpy as np
 
+from topmast_core.compiling import compiled
 from topmast_core.evidence import BREAK_COST, amino_evidence
 from topmast_core.fragments import Fragments
 from topmast_core.sequences import Sequences
@@ -57,7 +57,7 @@ def _unbroken(nodes: np.ndarray) -> list[np.ndarray]:
     return [part[part >= 0] for part in np.split(nodes, np.flatnonzero(nodes < 0))]
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _align(scores: np.ndarray, all_codes: np.ndarray, bounds: np.ndarray) -> np.ndarray:
     """(n, 5) score, start, stop, sequence and first position of alignments to (steps, 21) scores.
 

@@ -1,14 +1,14 @@
 """The walk's inner loops, compiled."""
 
-import numba
 import numpy as np
 
+from topmast_core.compiling import compiled, compiled_fast
 from topmast_core.evidence import BREAK_COST
 
 _START = 255  # in place of a predecessor's rank
 
 
-@numba.njit(cache=True, fastmath=True, nogil=True)
+@compiled_fast
 def best_paths(
     scores: np.ndarray,
     bounds: np.ndarray,
@@ -72,7 +72,7 @@ def best_paths(
     return paths
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def best_stretch(
     path: np.ndarray, gains: np.ndarray, usable: np.ndarray, bounds: np.ndarray, rivals: np.ndarray
 ) -> tuple[int, int, float]:

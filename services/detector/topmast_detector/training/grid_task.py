@@ -1,12 +1,12 @@
 """What the grid network is trained on, and how its errors are counted."""
 
-import numba
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from topmast_core.amino_acids import CA, LETTERS, SLOTS
+from topmast_core.compiling import compiled_fast
 from topmast_detector.grid_network import GridNetwork
 from topmast_detector.outputs import (
     ATOM_CLASSES,
@@ -30,7 +30,7 @@ IGNORED = -100  # by torch's cross entropy
 Batch = dict[str, Tensor]
 
 
-@numba.njit(cache=True, fastmath=True)
+@compiled_fast
 def _nearest(points: np.ndarray, size: int, radius: float) -> tuple[np.ndarray, np.ndarray]:
     """For each voxel of a cube, the nearest point within `radius` (or -1) and its distance²."""
     owner = np.full((size, size, size), -1, np.int64)

@@ -11,10 +11,10 @@ changes heights only on the cycle that it closes and above it, so nothing else i
 
 from typing import NamedTuple
 
-import numba
 import numpy as np
 from scipy.sparse import csgraph
 
+from topmast_core.compiling import compiled
 from topmast_tracer.mainmast.spanning_tree import Graph
 
 NONE = -1
@@ -62,7 +62,7 @@ def tree_score(tree: Tree) -> float:
     return float(tree.rise @ (2 * tree.height + tree.rise))
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _measure(graph: Graph, tree: Tree, point: int) -> float:
     """Work out a point's height from its children's. Returns what the score gains by that."""
     height, runner_up, heir = 0.0, 0.0, NONE
@@ -79,13 +79,13 @@ def _measure(graph: Graph, tree: Tree, point: int) -> float:
     return gain
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _measure_all(graph: Graph, tree: Tree, children_first: np.ndarray) -> None:
     for point in children_first:
         _measure(graph, tree, point)
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def regraft(graph: Graph, tree: Tree, cut: int, point: int, edge: int) -> float:
     """Cut off the branch that starts at `cut`, and hang it by its `point` from an `edge`.
 
@@ -108,13 +108,13 @@ def regraft(graph: Graph, tree: Tree, cut: int, point: int, edge: int) -> float:
     return gain
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def turn_over(graph: Graph, tree: Tree, root: int) -> tuple[int, float]:
     """Hang the tree from the point that is farthest from its root. Returns it, and the gain."""
     return _hang_from_below(graph, tree, root, root)
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def turn_aside(graph: Graph, tree: Tree, root: int) -> tuple[int, float]:
     """Hang the tree from the tip of the longest branch off its main path, as `turn_over` does."""
     fork = point = root
@@ -131,7 +131,7 @@ def turn_aside(graph: Graph, tree: Tree, root: int) -> tuple[int, float]:
     return _hang_from_below(graph, tree, root, tip)
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _hang_from_below(graph: Graph, tree: Tree, root: int, point: int) -> tuple[int, float]:
     while tree.heir[point] != NONE:
         point = tree.heir[point]
@@ -139,7 +139,7 @@ def _hang_from_below(graph: Graph, tree: Tree, root: int, point: int) -> tuple[i
     return point, regraft(graph, tree, root, point, no_edge)
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def find_cycle(
     graph: Graph, tree: Tree, edge: int, sides: np.ndarray, places: np.ndarray
 ) -> tuple[int, int]:
@@ -160,7 +160,7 @@ def find_cycle(
             counts[side] += 1
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def swap_gain(
     graph: Graph, tree: Tree, edge: int, own: np.ndarray, other: np.ndarray, cut: int
 ) -> float:

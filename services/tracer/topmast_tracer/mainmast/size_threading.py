@@ -2,11 +2,11 @@
 
 from typing import Annotated
 
-import numba
 import numpy as np
 from scipy import ndimage
 
 from topmast_core.amino_acids import ATOM_NAMES, CB, FREQUENCIES, LETTERS, UNKNOWN
+from topmast_core.compiling import compiled_fast
 from topmast_core.record import Record, Shape
 from topmast_tracer.mainmast.path_profile import SPACING, Profile
 
@@ -72,7 +72,7 @@ def _step_scores(profile: Profile, step: float) -> np.ndarray:
     return (scores - 0.5 * ((chords - step) / STEP_SIGMA) ** 2).astype(np.float32)
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@compiled_fast
 def _fill(
     matches: np.ndarray, codes: np.ndarray, steps: np.ndarray, offsets: np.ndarray
 ) -> np.ndarray:

@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
-import numba
 import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 from scipy.spatial import Delaunay
 
+from topmast_core.compiling import compiled
 from topmast_core.density import DensityMap
 
 EDGE_SAMPLES = 5  # places along an edge where its weakest density is looked for
@@ -67,7 +67,7 @@ def minimum_tree(graph: Graph) -> np.ndarray:
     return np.isin(ranks, csgraph.minimum_spanning_tree(graph.matrix(ranks)).data)
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _in_local_trees(graph: Graph, points: np.ndarray, radius: float) -> np.ndarray:
     """(edges,) false where cheaper edges join the same ends within a ball round them.
 

@@ -1,8 +1,8 @@
 """Step 3: tabu search, which swaps one edge at a time to lengthen the tree's longest paths."""
 
-import numba
 import numpy as np
 
+from topmast_core.compiling import compiled
 from topmast_tracer.mainmast.long_paths import (
     NONE,
     Tree,
@@ -40,7 +40,7 @@ def search_tree(graph: Graph, price: float, rounds: int, rng: np.random.Generato
     return np.isin(np.arange(len(chosen)), edges)
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _search(
     graph: Graph,
     tree: Tree,
@@ -89,7 +89,7 @@ def _search(
     return best_edges
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _draw_cut(
     tree: Tree, sides: np.ndarray, lengths: tuple[int, int], odds: np.ndarray, lots: np.ndarray
 ) -> tuple[int, int]:
@@ -117,7 +117,7 @@ def _draw_cut(
     return (0, index) if index < lengths[0] else (1, last - index)
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _draw(odds: np.ndarray, lot: float) -> int:
     left = lot * odds.sum()
     for index in range(len(odds) - 1):
