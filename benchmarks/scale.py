@@ -1,21 +1,21 @@
 """Build very large simulated maps, and tabulate time, memory and accuracy.
 
-    python benchmarks/scale.py [small|assembly|noisy|capsid]...
+    python benchmarks/scale.py [small|assembly|noisy|capsid]... [--threads N]
 
 The proteins are entries that training held out. `assembly` has 20,000 residues of them, `small`
 a tenth of that in a tenth of the volume, and `noisy` is `assembly` with twice the noise.
 """
 
-import sys
 from dataclasses import replace
 
 import numpy as np
-from harness import DATA, ROOT, measured, print_header, print_row, referee
+from harness import DATA, ROOT, measured, parser_for, print_header, print_row, referee
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 from topmast_core.amino_acids import CA
 from topmast_core.grouping import groups
+from topmast_core.threads import allowed_cores
 from topmast_detector.training.corpus import Entry, read_corpus
 from topmast_detector.training.whole_maps import simulate_map, write_case
 
@@ -93,6 +93,9 @@ def capsid(entries: list[Entry]) -> Entry:
 
 
 def main() -> None:
+    parser = parser_for(__doc__)
+    parser.add_argument("--threads", default=allowed_cores())
+    arguments = parser.parse_args()
     entries = different_chains([e for e in read_corpus(DATA / "structures") if e.held_out])
     makers = {
         "small": (lambda: assembly(entries, 2_000), 186, USUAL),
@@ -101,13 +104,14 @@ def main() -> None:
         "capsid": (lambda: capsid(entries), 600, USUAL),
     }
     print_header("Simulated map", "Box", "Residues", "Chains", "`placed`", "Wall s", "CPU s", "GB")
-    for name in sys.argv[1:] or makers:
+    for name in arguments.cases or makers:
         make, size, imaging = makers[name]
         entry, folder = make(), ROOT / "out" / "scale" / name
         if not (folder / "reference.cif").exists():
             write_case(entry, simulate_map(entry, RESOLUTION, SEED, size, imaging), folder)
         inputs = folder / "map.mrc", folder / "sequence.fasta"
-        cost = measured("build", *inputs, "-o", folder / "result", "--overwrite")
+        options = "-o", folder / "result", "--overwrite", "--threads", arguments.threads
+        cost = measured("build", *inputs, *options)
         print_row(
             name, f"{size}³", len(entry.codes), entry.chain.max() + 1,
             referee(folder, folder / "result" / "model.cif")["placed"],

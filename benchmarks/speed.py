@@ -1,6 +1,6 @@
-"""Time every command on a small and a large input, and the build under harder conditions.
+"""Time the build under harder conditions, and the networks against the processor's limit.
 
-python benchmarks/speed.py [--only commands|conditions|networks]
+python benchmarks/speed.py [--only conditions|networks]
 """
 
 import argparse
@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import torch
-from harness import DATA, Cost, cases, measured, print_header, print_row
+from harness import Cost, cases, measured, print_header, print_row
 from torch.utils.flop_counter import FlopCounterMode
 
 import topmast
@@ -21,8 +21,6 @@ from topmast_detector.patches import PATCH_WIDTH
 from topmast_detector.reading import CHUNK
 from topmast_detector.residue_network import ResidueNetwork
 
-# Maps with no reference, so that nothing was tuned to them.
-UNTUNED = ("3073_bsmv", "0775_cnt3_trimer")
 WITHOUT_AVX512 = {
     "ATEN_CPU_CAPABILITY": "avx2",
     "ONEDNN_MAX_CPU_ISA": "AVX2",
@@ -37,47 +35,22 @@ def cells(cost: Cost) -> list[str]:
     return [f"{cost.wall:.1f}", f"{cost.cpu:.1f}", f"{cost.memory:.1f}"]
 
 
-def commands(scratch: Path) -> None:
-    print_header(
-        "Command", *(f"{name}: {what}" for name in UNTUNED for what in ("wall s", "CPU s", "GB"))
-    )
-    table: dict[str, list[str]] = {}
-    for name in UNTUNED:
-        case, out = DATA / "unreferenced" / name, scratch / name
-        inputs, model = [case / "map.mrc.gz", case / "sequence.fasta"], out / "build" / "model.cif"
-        runs = {
-            "build": ["build", *inputs],
-            "build --effort fast": ["build", *inputs, "--effort", "fast"],
-            "build --predicted": ["build", *inputs, "--predicted", case / "predicted.pdb"],
-            "fit": ["fit", inputs[0], case / "predicted.pdb"],
-            "refine": ["refine", inputs[0], model],
-            "detect": ["detect", inputs[0]],
-        }
-        runs = {title: [*run, "-o", out / title] for title, run in runs.items()}
-        runs |= {"score": ["score", inputs[0], model], "evaluate": ["evaluate", model, model]}
-        for title, run in runs.items():
-            table.setdefault(f"`{title}`", []).extend(cells(measured(*run)))
-        started, used = time.perf_counter(), time.process_time()
-        topmast.build(*inputs, out / "python")
-        row = [f"{time.perf_counter() - started:.1f}", f"{time.process_time() - used:.1f}", ""]
-        table.setdefault("`topmast.build()`, torch already imported", []).extend(row)
-    for title, row in table.items():
-        print_row(title, *row)
-
-
 def conditions(scratch: Path) -> None:
     vp6, hcn4 = cases(["6272_vp6", "0093_hcn4"])
     print_header("Run", "Wall s", "CPU s", "GB")
     print_row("`--help`", f"{min(measured('--help').wall for _ in range(3)):.2f}", "", "")
     uncompiled = {"NUMBA_CACHE_DIR": str(scratch / "numba")}
+    uncachable = {"NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator", "NUMBA_CACHE_DIR": ""}
     older = WITHOUT_AVX512 | {"NUMBA_CACHE_DIR": str(scratch / "older")}
     measured("build", vp6.map, vp6.fasta, "-o", scratch / "warm-up", environment=older)
     runs = [
         ("default", vp6, [], {}),
         ("first run, nothing compiled", vp6, [], uncompiled),
+        ("with nowhere to keep compiled code", vp6, [], uncachable),
         ("without AVX-512 or bfloat16", vp6, [], older),
         ("`--effort fast`", vp6, ["--effort", "fast"], {}),
         ("`--effort exhaustive`", vp6, ["--effort", "exhaustive"], {}),
+        ("`--threads 1`", vp6, ["--threads", 1], {}),
         ("default", hcn4, [], {}),
         ("`--threads 1`", hcn4, ["--threads", 1], {}),
     ]
@@ -122,7 +95,7 @@ def networks(_: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (commands, conditions, networks)}
+    parts = {part.__name__: part for part in (conditions, networks)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts)
     only = parser.parse_args().only
