@@ -26,7 +26,7 @@ def readings_of(model: Model, sureness: float = 3.0) -> Readings:
     )
 
 
-def graph_of(readings: Readings):
+def graph_of(readings: Readings, nucleic_cells=()):
     """With backbone probability 1 everywhere near the residues."""
     origin = np.floor(readings.cas.min(axis=0)) - 4
     around = np.indices((7, 7, 7)).reshape(3, -1).T - 3
@@ -38,6 +38,7 @@ def graph_of(readings: Readings):
         ca_landmarks=np.zeros((0, 5, 3)),
         backbone_voxels=voxels,
         backbone_probability=np.ones(len(voxels)),
+        nucleic_cells=np.reshape(nucleic_cells, (-1, 3)) - origin,
     )
     return link(detection, readings, [])
 

@@ -46,6 +46,7 @@ def test_the_example_is_built_and_its_result_says_how(example, example_result, t
         "right",
     )
     assert result["settings"]["effort"] == "standard" and result["seconds"]["detector.detect"] > 0
+    assert result["voxel_size"]["suggested"] is None
     assert any("The networks run on" in notice for notice in result["notices"])
 
 
@@ -81,6 +82,18 @@ def test_a_terminal_gets_progress_bars(example, tmp_path):
 def test_unusable_input_gets_one_sentence_and_status_2(example, tmp_path):
     run = run_topmast("build", tmp_path / "missing.mrc", example[1], "-o", tmp_path / "out")
     assert run.returncode == 2 and run.stderr.count("\n") == 1 and "missing.mrc" in run.stderr
+
+
+@pytest.mark.parametrize("choice", [{"copies": [1, 2]}, {"predicted": [__file__]}])
+def test_input_is_refused_before_the_networks_load(example, tmp_path, choice):
+    events = []
+    with pytest.raises(topmast.InputError):
+        topmast.build(*example, tmp_path, observe=events.append, **choice)
+    assert events and not any(event.task == "prepare" for event in events)
+
+
+def test_a_stated_resolution_is_the_one_reported(example, tmp_path):
+    assert topmast.build(*example, tmp_path, resolution=2.5, **QUICK).survey.resolution == 2.5
 
 
 def test_a_mirrored_map_is_flipped_unless_told_not_to(example, truth, tmp_path):

@@ -23,6 +23,7 @@ class Detection(Record):
     ca_landmarks: Annotated[np.ndarray, Shape("ca 5 3")]
     backbone_voxels: Annotated[np.ndarray, Shape("backbone 3", np.int16)]
     backbone_probability: Annotated[np.ndarray, Shape("backbone", np.float16)]  # N + Cα + C
+    nucleic_cells: Annotated[np.ndarray, Shape("nucleic 3")]  # in voxels: centres in RNA or DNA
 
 
 class Frames(Record):

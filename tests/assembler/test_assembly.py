@@ -140,3 +140,16 @@ def test_what_one_copy_lacks_is_proposed_from_another(truth):
     np.testing.assert_array_equal(
         proposals.position[apart.argmin(axis=1)] + 1, whole.number[lacking]
     )
+
+
+@pytest.mark.parametrize(("gain", "proteins"), [(0.2, {0}), (1.5, {0, 1})])
+def test_a_further_protein_must_gain_enough_over_the_one_it_displaces(truth, gain, proteins):
+    rival = fragment(truth, 60, 90, score=1.5 + gain)
+    library = [fragment(truth, 0, 90), rival.replace(protein=rival.protein + 1)]
+    assert set(assemble(library, copies=[1, 1]).protein) == proteins
+
+
+def test_a_symmetry_that_few_residues_share_is_local(truth):
+    ring = oligomer(truth.select("residues", slice(20)), Rotation.create_group("C3"), 30)
+    assert find_symmetry(ring).group == "C3"
+    assert find_symmetry(ring.followed_by(truth).followed_by(truth)).kind == "local"

@@ -86,14 +86,24 @@ def test_a_stretch_out_of_register_is_doubted_and_loses_its_names(prepared, trut
     )
 
 
-def test_a_wrong_voxel_size_is_told_from_the_helices(prepared, truth):
-    dimer = oligomer(truth, Rotation.create_group("C2"), 30)
-    small, right, large = (
-        check_voxel_size(prepared, dimer.replace(atoms=dimer.atoms * scale)).suggested
-        for scale in (0.97, 1, 1.03)
+@pytest.mark.parametrize(
+    ("turn", "rise", "radius", "rows"), [(100, 1.51, 2.3, 1), (180, 3.3, 0.94, 4)], ids="HE"
+)
+def test_a_wrong_voxel_size_is_told_from_helices_or_strands(
+    prepared, truth, turn, rise, radius, rows
+):
+    row, step = np.divmod(np.arange(len(truth.codes)), len(truth.codes) // rows)
+    angles = np.radians(turn * step)
+    cas = np.column_stack(
+        [radius * np.cos(angles), radius * np.sin(angles) + 4.8 * row, rise * step]
     )
-    assert right is None and large < 0.98 and small > 1.02
-    assert small / large == pytest.approx(1.03 / 0.97, abs=0.01)
+    cas += np.random.default_rng(0).normal(0, 0.05, cas.shape)
+    ideal = truth.replace(atoms=np.repeat(cas[:, None], 14, axis=1), number=100 * row + step + 1)
+    small, right, large = (
+        check_voxel_size(prepared, ideal.replace(atoms=ideal.atoms * scale)).suggested
+        for scale in (0.98, 1, 1.02)
+    )
+    assert right is None and 0.965 < large < 0.985 and 1.015 < small < 1.035
 
 
 def test_score_finds_a_register_error_and_says_which_way(example, truth, tmp_path):

@@ -122,3 +122,8 @@ def test_a_large_map_is_searched_by_territory_with_the_same_outcome(truth, monke
     assert lands[0].sum() == len(truth.codes) - 25 and lands[1].sum() == len(truth.codes)
     paths = walk(graph, sequences, census.replace(sightings=seen))
     np.testing.assert_allclose(paths.cas[np.argsort(paths.place)], both.cas)
+
+
+def test_no_candidate_is_kept_where_the_grid_network_saw_nucleic_acid(truth):
+    graph = graph_of(readings_of(truth), nucleic_cells=truth.cas[30:40] + 0.5)
+    np.testing.assert_array_equal(graph.residues.cas, np.delete(truth.cas, np.s_[30:40], axis=0))

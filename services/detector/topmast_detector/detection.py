@@ -11,6 +11,7 @@ from topmast_detector.tiles import scan
 LEAST_PROBABILITY = 0.02  # of a Cα; voxels under it are not kept
 LEAST_CELL_PROBABILITY = 0.003  # cells with no voxel over it hold no backbone either
 LEAST_BACKBONE_PROBABILITY = 0.05
+NUCLEIC_PROBABILITY = 0.8  # from which no protein is built in a cell
 _WITHIN_CELL = np.indices((CELL,) * 3).reshape(3, -1).T
 
 
@@ -23,6 +24,7 @@ def detect(prepared: DensityMap) -> Detection:
 
 
 def _sparse(corner: np.ndarray, cells: np.ndarray) -> dict[str, np.ndarray]:
+    nucleic = np.argwhere(cells[..., GRID["nucleic"].start] > special.logit(NUCLEIC_PROBABILITY))
     live = np.nonzero(cells[..., GRID["ca"]].max(-1) > special.logit(LEAST_CELL_PROBABILITY))
     first_voxels, cells = corner + CELL * np.stack(live, axis=1), cells[live]
     voxels = first_voxels[:, None] + _WITHIN_CELL
@@ -37,4 +39,5 @@ def _sparse(corner: np.ndarray, cells: np.ndarray) -> dict[str, np.ndarray]:
         "ca_landmarks": landmarks[np.nonzero(is_ca)[0]],
         "backbone_voxels": voxels[is_backbone],
         "backbone_probability": backbone[is_backbone],
+        "nucleic_cells": corner + CELL * nucleic + (CELL - 1) / 2,
     }

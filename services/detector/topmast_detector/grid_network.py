@@ -64,7 +64,8 @@ class GridNetwork(nn.Module):
         self.head = nn.Linear(2 * FINE, GRID_CHANNELS)
         self.middle_head = nn.Linear(MIDDLE, 1)  # deep supervision: is there a Cα in the cell?
         self.coarse_head = nn.Linear(COARSE, 1)
-        nn.init.constant_(self.head.bias[GRID["ca"]], -4.0)
+        for rare in ("ca", "nucleic"):
+            nn.init.constant_(self.head.bias[GRID[rare]], -4.0)
 
     def features(self, tiles: Tensor) -> list[Tensor]:
         """(batch, x, y, z, channels) on 2, 4 and 8 Å cells, of (batch, x, y, z) density."""

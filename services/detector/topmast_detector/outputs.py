@@ -31,10 +31,11 @@ GRID = _channels(
     ca=VOXELS_PER_CELL,  # logit of a Gaussian peak at each Cα
     landmarks=3 * len(GRID_LANDMARKS),  # Å from the cell's centre, for the nearest residue
     atom_class=VOXELS_PER_CELL * (len(ATOM_CLASSES) + 1),  # logits
+    nucleic=1,  # logit that the cell lies in RNA or DNA
     amino_acid=VOXELS_PER_CELL * len(LETTERS),  # logits, given that the voxel is protein
 )
 GRID_CHANNELS = GRID["amino_acid"].stop
-TRACING_CHANNELS = GRID["atom_class"].stop  # a build reads amino acids with the other network
+TRACING_CHANNELS = GRID["nucleic"].stop  # a build reads amino acids with the other network
 
 # Per residue frame.
 RESIDUE = _channels(

@@ -11,10 +11,11 @@ from topmast_core.fragments import Fragments
 from topmast_core.imported_model import ImportedModel
 from topmast_core.record import Facts, Record, Shape
 from topmast_core.sequences import Sequences
-from topmast_tracer.nucleic import without_nucleic
 
 LINK_LENGTHS = (2.5, 5.5)  # Å between Cα; closer than the first, two candidates are rivals
 LEAST_LINK = -6.0  # log odds
+NUCLEIC = -1.0  # log odds
+IN_CELL = 1.5  # Å from its centre
 KEPT_CLEARANCE = 2.2  # Å; the next Cα is 2.4 Å from the C of the last one
 MOST_PREDECESSORS = 6
 BACKBONE_SAMPLES = 9  # along a link, as in the released program
@@ -36,10 +37,12 @@ class ResidueGraph(Record):
 
 def link(detection: Detection, residues: Readings, kept: list[ImportedModel]) -> ResidueGraph:
     """Candidates in nucleic acid, or where a `kept` model has atoms, are left out."""
-    residues = without_nucleic(residues)
+    nucleic_cells = KDTree(detection.origin + detection.nucleic_cells)
+    free = residues.nucleic < NUCLEIC
+    free &= nucleic_cells.query(residues.cas, distance_upper_bound=IN_CELL)[0] > IN_CELL
     for part in kept:
-        distances = KDTree(part.all_atoms).query(residues.cas)[0]
-        residues = residues.select("residues", distances > KEPT_CLEARANCE)
+        free &= KDTree(part.all_atoms).query(residues.cas)[0] > KEPT_CLEARANCE
+    residues = residues.select("residues", free)
     cas = residues.cas
     pairs = KDTree(cas).query_pairs(LINK_LENGTHS[1], output_type="ndarray")
     too_close = np.linalg.norm(cas[pairs[:, 0]] - cas[pairs[:, 1]], axis=1) < LINK_LENGTHS[0]

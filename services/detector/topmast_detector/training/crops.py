@@ -24,13 +24,13 @@ class Crop:
     codes: np.ndarray  # (residues,) amino acid
     bonded: np.ndarray  # (residues - 1,) whether each is joined to the next
     other_atoms: np.ndarray  # (others, 3) nucleic acids, ligands and ions
-    nucleic: np.ndarray  # (others,) which of those are RNA or DNA
+    nucleic: np.ndarray  # (others,) which of those are RNA or DNA, and are not masked out
     resolution: float
 
 
-def draw_entry(entries: list[Entry], rng: np.random.Generator) -> Entry:
+def draw_entry(entries: list[Entry], rng: np.random.Generator, tries: int = 3) -> Entry:
     """Any entry, but those with RNA or DNA more often: it is the easiest to take for protein."""
-    drawn = [entries[index] for index in rng.integers(len(entries), size=3)]
+    drawn = [entries[index] for index in rng.integers(len(entries), size=tries)]
     return next((entry for entry in drawn if NUCLEIC in entry.other_kinds), drawn[0])
 
 
@@ -72,7 +72,8 @@ def make_crop(
     if (rng.random() < 0.35 or entry.density is not None) and len(kept):
         chains = entry.chain[kept]
         shown = chains == rng.choice(chains) if rng.random() < 0.5 else np.ones(len(kept), bool)
-        density *= _zone(atoms[shown], size, rng)
+        density *= (zone := _zone(atoms[shown], size, rng))
+        is_nucleic &= zone[tuple(np.rint(others).astype(int).clip(0, size - 1).T)] > 0.5
         kept, atoms = kept[shown], atoms[shown]
     if rng.random() < 0.22:
         np.maximum(density, 0, out=density)

@@ -24,6 +24,9 @@ CROPS_PER_BATCH = 4
 PEAK_WIDTH = 0.9  # Å, the σ of the Gaussian that marks a Cα
 LABEL_RADIUS = 2.0  # Å; a voxel belongs to the nearest heavy atom this close
 LANDMARK_RADIUS = 2.2  # Å; a cell this close to a Cα locates that residue's landmarks
+NUCLEIC_RADIUS = 2.2  # Å from a cell to an atom of RNA or DNA
+TRIES = 12  # at drawing an entry with either, which small crops would rarely hold
+NUCLEIC_WEIGHT = 4.0
 CLASSIFIED_CELLS = 400  # per crop; classifying every voxel would cost more than the network
 IGNORED = -100  # by torch's cross entropy
 
@@ -64,6 +67,9 @@ def _label(crop: Crop, first_cell: int, rng: np.random.Generator) -> dict[str, n
     centres = np.stack(np.unravel_index(located, (side,) * 3), axis=1) * CELL + half
     offsets = true_landmarks(crop)[owner[located]][:, GRID_LANDMARKS] - centres[:, None]
 
+    nucleic_atoms = (crop.other_atoms[crop.nucleic] - half) / CELL
+    nucleic = _nearest(nucleic_atoms, side, NUCLEIC_RADIUS / CELL)[0] >= 0
+
     present = np.flatnonzero(~np.isnan(crop.atoms[..., 0]))
     owner = _nearest(crop.atoms.reshape(-1, 3)[present], CROP_SIZE, LABEL_RADIUS)[0]
     classified = rng.choice(side**3, CLASSIFIED_CELLS, replace=False)
@@ -74,6 +80,7 @@ def _label(crop: Crop, first_cell: int, rng: np.random.Generator) -> dict[str, n
     return {
         "density": crop.density[None],
         "peaks": _by_cell(peaks).reshape(1, side, side, side, -1).astype(np.float32),
+        "nucleic": nucleic[None].astype(np.float32),
         "located": located + first_cell,
         "offsets": offsets.astype(np.float32),
         "classified": classified + first_cell,
@@ -85,7 +92,7 @@ def _label(crop: Crop, first_cell: int, rng: np.random.Generator) -> dict[str, n
 def make_batch(entries: list[Entry], rng: np.random.Generator, scale: int) -> Batch:
     cells = (CROP_SIZE // CELL) ** 3
     crops = [
-        _label(make_crop(draw_entry(entries, rng), CROP_SIZE, rng), place * cells, rng)
+        _label(make_crop(draw_entry(entries, rng, TRIES), CROP_SIZE, rng), place * cells, rng)
         for place in range(CROPS_PER_BATCH * scale)
     ]
     return {key: torch.from_numpy(np.concatenate([c[key] for c in crops])) for key in crops[0]}
@@ -97,6 +104,12 @@ def measure(network: GridNetwork, batch: Batch, dtype: torch.dtype) -> dict[str,
     fine, middle, coarse = network.features(batch["density"].to(dtype))
     ca_logits = network.read_out(fine, GRID["ca"].stop).float()
     peak_loss = functional.binary_cross_entropy_with_logits(ca_logits, batch["peaks"])
+    nucleic_logits = functional.linear(
+        fine, network.head.weight[GRID["nucleic"]], network.head.bias[GRID["nucleic"]]
+    ).float()[..., 0]
+    nucleic_loss = functional.binary_cross_entropy_with_logits(
+        nucleic_logits, batch["nucleic"], pos_weight=fine.new_tensor(NUCLEIC_WEIGHT).float()
+    )
     highest = batch["peaks"].amax(-1)[:, None]
     deep_loss = sum(
         functional.binary_cross_entropy_with_logits(
@@ -119,6 +132,7 @@ def measure(network: GridNetwork, batch: Batch, dtype: torch.dtype) -> dict[str,
     amino_loss = functional.cross_entropy(amino_logits, batch["amino_acid"], reduction="sum")
     loss = (
         30 * peak_loss
+        + 12 * nucleic_loss
         + 0.1 * deep_loss
         + 0.7 * distances.sum() / max(len(distances), 1)
         + functional.cross_entropy(atom_logits, batch["atom_class"])
@@ -127,6 +141,7 @@ def measure(network: GridNetwork, batch: Batch, dtype: torch.dtype) -> dict[str,
     return {
         "loss": loss,
         "landmark_error": distances.mean(),
+        "nucleic_found": (nucleic_logits > 0)[batch["nucleic"] > 0].float().mean(),
         "atom_accuracy": (atom_logits.argmax(1) == batch["atom_class"])[protein].float().mean(),
         "amino_accuracy": (amino_logits.argmax(1) == batch["amino_acid"])[protein].float().mean(),
     }
