@@ -8,9 +8,10 @@ import operator
 import os
 import sys
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
 from contextvars import copy_context
 from functools import partial
 from typing import Any, TypeVar
@@ -49,12 +50,18 @@ def limit_threads(count: int | None) -> None:
 
 def on_a_core(work: Callable[..., Result], *arguments: Any) -> Result:
     """Call `work` once fewer threads than the limit are busy."""
-    with (cores := _cores):
-        _this_thread.holds = cores
-        try:
-            return work(*arguments)
-        finally:
-            _this_thread.holds = None
+    (cores := _cores).acquire()
+    return _holding(cores, partial(work, *arguments))
+
+
+def _holding(cores: threading.Semaphore, work: Callable[[], Result]) -> Result:
+    """Call `work` on a core that has been acquired, and give that back."""
+    _this_thread.holds = cores
+    try:
+        return work()
+    finally:
+        _this_thread.holds = None
+        cores.release()
 
 
 @contextmanager
@@ -91,14 +98,42 @@ def together(*jobs: Callable[[], Any]) -> list[Any]:
 def _map(
     pool: ThreadPoolExecutor, work: Callable[[Item], Result], items: Iterable[Item]
 ) -> list[Result]:
+    """The caller does the work, and is joined by a thread for each core that falls idle."""
     items = list(items)
     if _limit == 1 or len(items) < 2:
         return list(map(work, items))
-    context, held = copy_context(), getattr(_this_thread, "holds", None)
-    if held:
-        held.release()  # this thread only waits now
+    if not (cores := getattr(_this_thread, "holds", None)):
+        return on_a_core(_map, pool, work, items)
+    results: list[Any] = [None] * len(items)
+    left, helpers = deque(range(len(items))), []
+
+    def work_off(before_each: Callable[[], None] = lambda: None) -> None:
+        try:
+            for index in _drained(left):
+                before_each()
+                results[index] = work(items[index])
+        finally:
+            left.clear()  # after a failure, the others stop too
+
+    def recruit() -> None:
+        for _ in range(len(left)):
+            if not cores.acquire(blocking=False):
+                return
+            helpers.append(pool.submit(copy_context().run, _holding, cores, work_off))
+
     try:
-        return list(pool.map(lambda item: context.copy().run(on_a_core, work, item), items))
+        work_off(recruit)
     finally:
-        if held:
-            held.acquire()
+        if not all(helper.done() for helper in helpers):
+            cores.release()  # this thread only waits now
+            wait(helpers)
+            cores.acquire()
+    for helper in helpers:
+        helper.result()
+    return results
+
+
+def _drained(queue: deque[int]) -> Iterator[int]:
+    with suppress(IndexError):
+        while True:
+            yield queue.popleft()

@@ -23,3 +23,22 @@ def test_nested_work_never_has_more_threads_busy_than_the_limit(limit):
     finally:
         limit_threads(None)
     assert totals == [0, 0, 1, 3, 6, 10, 15, 21] and max(seen) <= limit
+
+
+@pytest.mark.parametrize("failing", [0, 1, 5])
+def test_a_failure_is_raised_stops_the_rest_and_frees_every_core(failing):
+    done = []
+
+    def work(number):
+        time.sleep(0.002)
+        done.append(1 / (number - failing))
+
+    limit_threads(2)
+    try:
+        with pytest.raises(ZeroDivisionError):
+            map_in_threads(work, range(500))
+        meeting = threading.Barrier(2, timeout=10)
+        assert sorted(map_in_threads(lambda _: meeting.wait(), range(2))) == [0, 1]
+    finally:
+        limit_threads(None)
+    assert len(done) < 400

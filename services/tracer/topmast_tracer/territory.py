@@ -17,7 +17,7 @@ from topmast_tracer.routing import route
 LARGE = 30_000  # candidates; a smaller map is searched whole
 THRESHOLD, VEHICLES, REPEATS = 0.4, 10, 10
 LEAST_SIGHTING = 15.0  # log odds, without the reward that any clear backbone earns
-LEAST_SEEN = 0.4  # of its sequence, for a protein's place to count as known
+LEAST_SEEN = 0.25  # of its sequence, for a protein's place to count as known
 CELL, REACH = 6.0, 3  # Å; and cells around a sighting that are searched
 
 

@@ -89,9 +89,11 @@ class Walker:
         A protein that was sighted keeps to its territory, unless it may go `anywhere`.
         """
         hopeful, limits = np.flatnonzero(copies).tolist(), {} if anywhere else self.territories
-        for _ in range(MOST_ROUNDS):
-            if hopeful:
-                hopeful = self._round(hopeful, np.resize(least, len(copies)), copies, limits)
+        # Those that were sighted go first, and leave the others much less to search.
+        for group in [p for p in hopeful if p in limits], [p for p in hopeful if p not in limits]:
+            for _ in range(MOST_ROUNDS):
+                if group:
+                    group = self._round(group, np.resize(least, len(copies)), copies, limits)
 
     def _for_each(
         self,
