@@ -33,6 +33,7 @@ ROUNDS = 2
 SOLVER_WORK = 1.0  # deterministic seconds
 LEAST_MOLECULE = 0.8 * MOLECULE_COST  # log odds; what a box has left of a neighbour may be less
 FRAYED = 6  # residues by which two pieces of one molecule may overlap, or fall short of meeting
+EXTENDED_STEP = 3.3  # Å that each of those could span
 DROPPED = -1
 
 
@@ -104,7 +105,7 @@ def _closeness(pieces: _Pieces) -> np.ndarray:
     usual = 4.5 * steps**0.45 + 4  # Å between residues so far apart in a folded chain
     bridge = 3 * np.log(40 / np.minimum(usual, 40)) - 1.5 * (apart / usual) ** 2
     bridge = np.where(steps < 60, np.maximum(bridge, -3), 0) / (1 + (steps / 30) ** 2)
-    bridge[apart > REACH_PER_RESIDUE * steps + 2 * FRAYED] = -np.inf
+    bridge[apart > REACH_PER_RESIDUE * steps + FRAYED * EXTENDED_STEP] = -np.inf
     closeness = np.where(pieces.first > pieces.first[:, None], bridge, bridge.T)
     closeness[_overlaps(pieces)] = -np.inf
 

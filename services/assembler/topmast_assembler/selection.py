@@ -47,8 +47,9 @@ def assemble(libraries: list[Fragments], *, copies: list[int], fixed: bool = Fal
     limits = _either_or(segments.clashes) + _position_limits(segments, counts)
     too_far = _too_far(segments, counts)
     start = _greedy(segments, limits + _either_or(too_far))
-    # Most conflicts are of the third kind, and few of them bind: they are added as they do.
-    heeded = np.zeros(len(too_far), bool)
+    # Most conflicts are of the third kind, and few bind. Those of the greedy choice are heeded,
+    # and others as they are broken.
+    heeded = start[0][too_far].any(axis=1)
     while True:
         chosen, joined = _optimise(segments, limits + _either_or(too_far[heeded]), *start)
         if not len(broken := too_far[chosen[too_far].all(axis=1)]):
