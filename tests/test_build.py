@@ -214,3 +214,12 @@ def test_real_maps(shared, tmp_path, case, least):
     topmast.build(folder / "map.mrc.gz", folder / "sequence.fasta", tmp_path)
     figures = referee(folder, tmp_path / "model.cif")
     assert figures["placed"] >= least and figures["torn"] == 0 and figures["complete"] == 1
+
+
+def test_a_filament_whose_pieces_pair_up_in_two_ways_has_no_spare_chain(shared, tmp_path):
+    folder = shared / "unreferenced" / "3073_bsmv"
+    result = topmast.build(
+        folder / "map.mrc.gz", folder / "sequence.fasta", tmp_path, refiner="none"
+    )
+    sizes = [len(chain.numbers) for chain in result.proteins[0].chains]
+    assert len(sizes) == 3 and min(sizes) > 160

@@ -172,9 +172,7 @@ def _solve(pieces: _Pieces, affinity: np.ndarray, labels: np.ndarray) -> np.ndar
     centres = np.array([cas.mean(0) for cas in pieces.cas])
     apart = np.stack([distance.cdist(centres, centres[labels == m]).min(1) for m in names], axis=1)
     allowed = apart.argsort(axis=1, kind="stable").argsort(axis=1) < NEARBY_MOLECULES
-    for column, name in enumerate(names):  # a molecule is known by its best piece, which stays
-        anchor = np.argmax(pieces.worth * (labels == name))
-        allowed[anchor] = np.arange(len(names)) == column
+    allowed |= labels[:, None] == names
 
     model = cp_model.CpModel()
     put = {(p, int(names[m])): model.new_bool_var("") for p, m in np.argwhere(allowed).tolist()}
@@ -183,7 +181,12 @@ def _solve(pieces: _Pieces, affinity: np.ndarray, labels: np.ndarray) -> np.ndar
         model.add_hint(choice, bool(labels[piece] == name))
     for piece, options in enumerate(allowed):
         model.add_at_most_one([put[piece, name] for name in names[options]])
-    for name, options in zip(names, allowed.T, strict=True):
+    for name, options in zip(names.tolist(), allowed.T, strict=True):
+        # A molecule is known by its best piece, and is dissolved if that leaves.
+        exists = put[int(np.argmax(pieces.worth * (labels == name))), name]
+        terms.append((exists, -MOLECULE_COST / 2))
+        for piece in np.flatnonzero(options).tolist():
+            model.add_implication(put[piece, name], exists)
         for a, b in combinations(np.flatnonzero(options).tolist(), 2):
             if not np.isfinite(affinity[a, b]):
                 model.add_at_most_one(put[a, name], put[b, name])
