@@ -1,11 +1,13 @@
 """Time every command on a small and a large input: from the shell, from Python, and over gRPC.
 
-    ./run exec python benchmarks/interfaces.py
+    ./run exec python benchmarks/interfaces.py [--only jobs|sweeps|training]
 
 The shell's runs are cold, since each starts Python and loads the libraries. The other two are
-warm, and gRPC's go through a local stack that reuses nothing between jobs.
+warm, and gRPC's go through a local stack that reuses nothing between jobs. The long sweeps
+are timed from the shell alone.
 """
 
+import argparse
 import os
 import tempfile
 import time
@@ -19,7 +21,7 @@ from topmast.facility.stack import Stack
 
 # Maps with no reference, so that nothing was tuned to them. MAINMAST needs a single chain.
 OLIGOMERS, SINGLE_CHAINS = ("3073_bsmv", "0775_cnt3_trimer"), ("44046_fanzor", "21367_cas13a")
-TRAINING_STEPS = (20, 120)
+TRAINING_STEPS = 20
 
 Run = tuple[str, list, dict]  # a command, its arguments and its options
 
@@ -29,12 +31,10 @@ def runs(size: int, scratch: Path) -> Iterator[Run]:
     map, fasta, predicted = case / "map.mrc.gz", case / "sequence.fasta", case / "predicted.pdb"
     model, out = scratch / "built" / "model.cif", scratch / "out"
     yield "build", [map, fasta], {"out": model.parent}
-    for effort in ("fast", "exhaustive"):
-        yield "build", [map, fasta], {"effort": effort, "out": out}
+    yield "build", [map, fasta], {"effort": "fast", "out": out}
     yield "build", [map, fasta], {"predicted": [predicted], "out": out}
-    for effort in ("fast", "standard"):
-        options = {"method": "mainmast", "effort": effort, "out": out}
-        yield "build", [single / "map.mrc.gz", single / "sequence.fasta"], options
+    options = {"method": "mainmast", "effort": "fast", "out": out}
+    yield "build", [single / "map.mrc.gz", single / "sequence.fasta"], options
     yield "fit", [map, predicted], {"out": out}
     yield "refine", [map, model], {"out": out}
     yield "score", [map, model], {}
@@ -65,37 +65,50 @@ def title(command: str, options: dict) -> str:
 
 
 def jobs(scratch: Path) -> None:
-    table: dict[str, list[str]] = {}
+    titles = ("shell", "Python", "gRPC")
+    print_header("Wall s", *(f"{size}: {way}" for size in ("Small", "Large") for way in titles))
     stack = Stack(scratch / "stack", {"TOPMAST_CACHE_HOURS": "0"})
     with stack, stack.add_all():
         os.environ["TOPMAST_TOKEN"] = stack.token
         ways = [{}, {"server": stack.address()}]
-        first = next(runs(0, scratch))
-        cold = [from_python(*first, **where) for where in ways]
-        table["The first `build` of a process or a stack"] = ["", *(f"{s:.1f}" for s in cold)]
-        for size in (0, 1):
-            for run in runs(size, scratch):
-                seconds = [from_shell(*run), *(from_python(*run, **where) for where in ways)]
-                row = table.setdefault(title(run[0], run[2]), [])
-                row += ["" if each is None else f"{each:.1f}" for each in seconds]
-    ways = ("shell", "Python", "gRPC")
-    print_header("Wall s", *(f"{size}: {way}" for size in ("Small", "Large") for way in ways))
-    for name, row in table.items():
-        print_row(name, *row, *[""] * (6 - len(row)))
+        cold = (from_python(*next(runs(0, scratch / "first")), **where) for where in ways)
+        print_row("The first `build` of a process or stack", "", *map(cell, cold), "", "", "")
+        for pair in zip(*(runs(size, scratch / str(size)) for size in (0, 1)), strict=True):
+            seconds = []
+            for run in pair:
+                seconds += [from_shell(*run), *(from_python(*run, **where) for where in ways)]
+            print_row(title(run[0], run[2]), *map(cell, seconds))
+
+
+def sweeps(scratch: Path) -> None:
+    print_header("Wall s, from the shell", "Small", "Large")
+    for names, options in (
+        (OLIGOMERS, {"effort": "exhaustive"}),
+        (SINGLE_CHAINS, {"method": "mainmast"}),
+    ):
+        cases = (DATA / "unreferenced" / name for name in names)
+        inputs = ([case / "map.mrc.gz", case / "sequence.fasta"] for case in cases)
+        seconds = (from_shell("build", files, options | {"out": scratch}) for files in inputs)
+        print_row(title("build", options), *map(cell, seconds))
 
 
 def training(scratch: Path) -> None:
-    print_header("`train --network`", *(f"Wall s for {steps} steps" for steps in TRAINING_STEPS))
+    print_header("`train --network`", f"Wall s for {TRAINING_STEPS} steps", "GB")
     for network in ("grid", "residue"):
-        command = "train", DATA / "structures", "--network", network
-        costs = (
-            measured(*command, "--steps", steps, "-o", scratch / f"{network}{steps}")
-            for steps in TRAINING_STEPS
-        )
-        print_row(network, *(f"{cost.wall:.0f}" for cost in costs))
+        options = "--network", network, "--steps", TRAINING_STEPS, "-o", scratch / network
+        cost = measured("train", DATA / "structures", *options)
+        print_row(network, cell(cost.wall), cell(cost.memory))
+
+
+def cell(value: float | None) -> str:
+    return "" if value is None else f"{value:.1f}"
 
 
 if __name__ == "__main__":
-    for part in (jobs, training):
+    parts = {part.__name__: part for part in (jobs, sweeps, training)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=parts)
+    only = parser.parse_args().only
+    for part in [parts[only]] if only else parts.values():
         with tempfile.TemporaryDirectory() as folder:
             part(Path(folder))
