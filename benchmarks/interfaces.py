@@ -19,7 +19,7 @@ from harness import DATA, measured, print_header, print_row
 import topmast
 from topmast.facility.stack import Stack
 
-# Maps with no reference, so that nothing was tuned to them. MAINMAST needs a single chain.
+# Maps with no reference, on which nothing was tuned for speed. MAINMAST needs a single chain.
 OLIGOMERS, SINGLE_CHAINS = ("3073_bsmv", "0775_cnt3_trimer"), ("44046_fanzor", "21367_cas13a")
 TRAINING_STEPS = 20
 
