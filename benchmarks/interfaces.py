@@ -68,7 +68,7 @@ def jobs(scratch: Path) -> None:
     titles = ("shell", "Python", "gRPC")
     print_header("Wall s", *(f"{size}: {way}" for size in ("Small", "Large") for way in titles))
     stack = Stack(scratch / "stack", {"TOPMAST_CACHE_HOURS": "0"})
-    with stack, stack.add_all():
+    with stack.add_all():
         os.environ["TOPMAST_TOKEN"] = stack.token
         ways = [{}, {"server": stack.address()}]
         cold = (from_python(*next(runs(0, scratch / "first")), **where) for where in ways)
