@@ -83,9 +83,7 @@ def _tile_powers(
         return mask, shells.transform(density.values * mask)
 
     calculated, (mask, seen) = together(lambda: model_density(model, density), observe)
-    expected = shells.transform(calculated.values * mask)
-    pairs = (seen, seen), (seen, expected), (expected, expected)
-    return shells.frequencies, np.array([shells.power(*pair) for pair in pairs])
+    return shells.frequencies, shells.powers(seen, shells.transform(calculated.values * mask))
 
 
 def masked_powers(density: DensityMap, model: Model) -> tuple[np.ndarray, np.ndarray]:
@@ -100,9 +98,8 @@ def masked_powers(density: DensityMap, model: Model) -> tuple[np.ndarray, np.nda
 
 
 def map_model_fsc(density: DensityMap, model: Model) -> ShellCorrelation:
-    frequencies, (seen, shared, expected) = masked_powers(density, model)
-    correlations = shared / np.maximum(np.sqrt(seen * expected), 1e-30)
-    return ShellCorrelation(frequencies=frequencies, correlations=correlations)
+    frequencies, powers = masked_powers(density, model)
+    return ShellCorrelation.of_powers(frequencies, *powers)
 
 
 def estimate_resolution(density: DensityMap, model: Model) -> float:

@@ -1,6 +1,6 @@
 """Fourier shells: spectra, shell correlations, and radial filters."""
 
-from typing import Annotated
+from typing import Annotated, Self
 
 import numpy as np
 from scipy import fft
@@ -20,6 +20,13 @@ class ShellCorrelation(Record):
 
     frequencies: Annotated[np.ndarray, Shape("shells")]  # 1/Å
     correlations: Annotated[np.ndarray, Shape("shells")]
+
+    @classmethod
+    def of_powers(
+        cls, frequencies: np.ndarray, first: np.ndarray, shared: np.ndarray, second: np.ndarray
+    ) -> Self:
+        correlations = shared / np.maximum(np.sqrt(first * second), 1e-30)
+        return cls(frequencies=frequencies, correlations=correlations)
 
     def crossing(self, level: float = 0.5) -> float:
         """The resolution in Å at which the curve falls below `level` for good.
@@ -65,10 +72,13 @@ class Shells:
         """(shells,) the mean products of two sets of coefficients."""
         return _means(self._steps.ravel(), first.ravel(), second.ravel(), len(self.frequencies))
 
+    def powers(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """(3, shells) the first's power, the one that both share, and the second's."""
+        pairs = (first, first), (first, second), (second, second)
+        return np.array([self.power(*pair) for pair in pairs])
+
     def correlation(self, first: np.ndarray, second: np.ndarray) -> ShellCorrelation:
-        norm = np.sqrt(self.power(first, first) * self.power(second, second))
-        correlations = self.power(first, second) / np.maximum(norm, 1e-30)
-        return ShellCorrelation(frequencies=self.frequencies, correlations=correlations)
+        return ShellCorrelation.of_powers(self.frequencies, *self.powers(first, second))
 
 
 @compiled

@@ -76,10 +76,10 @@ def _position_limits(segments: Segments, copies: np.ndarray) -> list[_Limit]:
 def _too_far(segments: Segments, copies: np.ndarray) -> np.ndarray:
     """(pairs, 2) segments. Where there are several copies, this is left to chain assignment."""
     rows = segments.library
-    heads, tails = rows.heads, rows.tails
+    heads, tails, proteins = rows.heads, rows.tails, segments.proteins
     pairs = [np.zeros((0, 2), int)]
     for protein in np.flatnonzero(copies == 1):
-        own = np.flatnonzero(rows.protein[heads] == protein)
+        own = np.flatnonzero(proteins == protein)
         steps = rows.position[heads[own]] - rows.position[tails[own], None]
         apart = np.linalg.norm(rows.cas[heads[own]] - rows.cas[tails[own], None], axis=-1)
         too_far = (steps > 0) & (apart > REACH_PER_RESIDUE * steps + 1)
@@ -160,8 +160,9 @@ def _improve(
                 model.add_at_most_one([~take[segment], *(join[index] for index in own)])
     # Every segment pays for a break, and every join refunds one.
     gains = np.append(segments.scores[part] - BREAK_COST, segments.join_scores[joins] + BREAK_COST)
-    for protein in np.unique(segments.proteins[part]):
-        own = part[segments.proteins[part] == protein]
+    proteins = segments.proteins[part]
+    for protein in np.unique(proteins):
+        own = part[proteins == protein]
         variables.append(present := model.new_bool_var(""))
         gains = np.append(gains, -PROTEIN_COST)
         model.add_hint(present, bool(chosen[own].any()))

@@ -13,7 +13,7 @@ from scipy import ndimage
 from topmast_core.density import DensityMap
 from topmast_core.model import Model
 from topmast_core.model_density import B_PER_VARIANCE, around, estimate_resolution, soft_mask
-from topmast_core.shells import Shells
+from topmast_core.shells import ShellCorrelation, Shells
 from topmast_core.stereochemistry import ELEMENTS
 from topmast_core.threads import map_in_threads, together
 from topmast_refiner import misfit
@@ -113,10 +113,10 @@ def make_target(
         lambda factors: shells.transform(np.multiply(*factors)),
         [(grid.values, mask), (calculated, mask), (grid.values, 1), (calculated, 1)],
     )
-    powers = shells.power(seen, seen), shells.power(expected, expected)
-    scale = np.sqrt(powers[1] / np.maximum(powers[0], 1e-12 * powers[0].max() + 1e-30))
-    fsc = ndimage.gaussian_filter1d(shells.correlation(seen, expected).correlations, 1)
-    trust = np.interp(fsc, TRUSTED_FSC, (0, 1))
+    powers = shells.powers(seen, expected)
+    scale = np.sqrt(powers[2] / np.maximum(powers[0], 1e-12 * powers[0].max() + 1e-30))
+    fsc = ShellCorrelation.of_powers(shells.frequencies, *powers).correlations
+    trust = np.interp(ndimage.gaussian_filter1d(fsc, 1), TRUSTED_FSC, (0, 1))
     coarse = np.exp(-((shells.frequencies * SOLVENT_RESOLUTION) ** 2))
     whole_seen, whole_expected = together(
         lambda: whole_seen * shells.spread(scale * trust * (1 - coarse)),
