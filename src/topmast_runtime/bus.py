@@ -1,5 +1,6 @@
 """The connection to NATS JetStream."""
 
+import json
 import logging
 import ssl
 from contextlib import suppress
@@ -16,6 +17,7 @@ from topmast_runtime.config import BusConfig
 # What NATS raises when it is down or busy, which a later try may not meet.
 BUS_ERRORS = (nats.errors.Error, TimeoutError)
 _SUBJECT_NOT_EMPTY = (10071, 10164)  # "wrong last sequence", from one server and from a cluster
+REQUEST_SECONDS = 5  # as for the client's own JetStream requests
 HEADER_BYTES = 256  # more than the headers of any message here take
 
 log = logging.getLogger(__name__)
@@ -57,6 +59,21 @@ class Bus:
             await self.jetstream.stream_info(name)
         except NotFoundError:
             await self.jetstream.add_stream(name=name, num_replicas=self.replicas, **settings)
+
+    async def subjects(self, stream: str, pattern: str) -> set[str]:
+        """Those on which a stream holds a message. The client's `stream_info` gets one page."""
+        found: list[str] = []
+        while True:
+            query = json.dumps({"subjects_filter": pattern, "offset": len(found)}).encode()
+            reply = await self.connection.request(
+                f"$JS.API.STREAM.INFO.{stream}", query, timeout=REQUEST_SECONDS
+            )
+            page = json.loads(reply.data)
+            if "error" in page:
+                raise APIError.from_error(page["error"])
+            found += page["state"].get("subjects", ())
+            if len(found) >= page["total"]:
+                return set(found)
 
     def checked(self, text: str) -> bytes:
         """A payload that the server will take.

@@ -64,18 +64,12 @@ class Table(Generic[Row]):
                 return before, after
 
     async def delete(self, key: str) -> None:
-        """The bucket's own ways leave a marker for ever, which every listing would then read."""
+        """The bucket's own ways leave a marker for ever, which `keys` would list."""
         subject = f"$KV.{self._name}.{key}"
         await self._bus.jetstream.purge_stream(f"KV_{self._name}", subject=subject)
 
     async def keys(self, pattern: str = ">") -> list[str]:
-        watcher = await self._bucket.watch(
-            pattern, ignore_deletes=True, meta_only=True, inactive_threshold=5
-        )
-        keys = set()
-        try:
-            while entry := await watcher.updates():
-                keys.add(entry.key)
-        finally:
-            await watcher.stop()
-        return sorted(keys)
+        """The bucket's own listing can end before its keys have arrived, and so find none."""
+        prefix = f"$KV.{self._name}."
+        subjects = await self._bus.subjects(f"KV_{self._name}", prefix + pattern)
+        return sorted(subject.removeprefix(prefix) for subject in subjects)

@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -59,13 +60,11 @@ def test_a_token_leaves_this_machine_only_under_tls():
 
 
 def test_the_local_stack_listens_only_on_loopback(stack):
-    addresses = {
-        connection.laddr.ip
-        for process in psutil.Process().children(recursive=True)
-        if process.status() != psutil.STATUS_ZOMBIE
-        for connection in process.net_connections()
-        if connection.status == psutil.CONN_LISTEN
-    }
+    addresses = set()
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.NoSuchProcess):  # a worker's helper may end while it is looked at
+            listening = [c for c in process.net_connections() if c.status == psutil.CONN_LISTEN]
+            addresses |= {connection.laddr.ip for connection in listening}
     assert addresses and addresses <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
 
 

@@ -1,5 +1,6 @@
 """What the services count on in NATS and MinIO, at the edges."""
 
+import asyncio
 import os
 import signal
 
@@ -106,6 +107,32 @@ def test_a_deleted_row_leaves_nothing_and_stays_deleted_after_a_crash(stack):
     assert on_bus(stack, look) == (["b"], 1, True)
 
 
+def test_a_listing_is_whole_however_busy_the_connection(stack):
+    async def list_often(bus):
+        table = await Table.open(bus, "listing", Text)
+        for key in ("ours.a", "ours.b", "theirs.a"):
+            await table.create(key, Text())
+        for _ in range(40):
+            for keys in await asyncio.gather(*(table.keys("ours.*") for _ in range(25))):
+                assert keys == ["ours.a", "ours.b"]
+        assert await table.keys("nobody.*") == []
+
+    on_bus(stack, list_often)
+
+
+def test_a_listing_goes_past_the_first_page(stack):
+    keys = [f"{number:06}" for number in range(100_005)]
+
+    async def fill_and_list(bus):
+        table = await Table.open(bus, "paging", Text)
+        for key in keys[:-1]:
+            await bus.connection.publish(f"$KV.topmast-paging.{key}", b"{}")
+        await table.create(keys[-1], Text())  # answered once the others are stored
+        return await table.keys()
+
+    assert on_bus(stack, fill_and_list) == keys
+
+
 def test_a_new_acknowledgement_time_reaches_a_queue_that_exists(stack):
     def ack_wait():
         info = on_bus(stack, lambda bus: bus.jetstream.consumer_info("topmast-queue-toy", CONSUMER))
@@ -130,14 +157,14 @@ def test_a_service_that_nats_cuts_off_exits_so_that_it_can_be_restarted(tmp_path
     with toy_stack(tmp_path / "stack") as stack:
         stack.stop(["orchestrator", "toy", "gateway", "nats"])
         with (stack.folder / "nats.conf").open("a") as config:
-            config.write("max_subscriptions: 1\n")  # and a listing takes a second one
+            config.write("max_subscriptions: 1\n")  # and a watch takes a second one
         stack.start("nats")
         stack.start("gateway")
         with (
-            Client(stack.address(), stack.token) as client,
+            Client(stack.address(), stack.token, patience=0) as client,
             refused(StatusCode.UNAVAILABLE, ""),
         ):
-            list(client.jobs())
+            list(client.watch(submit_toy(client).id))
         eventually(lambda: "gateway" in stack.dead())
         assert stack.members["gateway"].process.returncode == 1
         assert "NATS has cut the gateway off" in stack.log("gateway").read_text()
