@@ -1,13 +1,12 @@
 """FASTA files as people save them."""
 
-import gzip
 import re
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
 from topmast_core.errors import InputError
 from topmast_core.source_file import SourceFile
+from topmast_core.text_files import read_text
 
 _SPACING = re.compile(r"[0-9\s\u200b\ufeff]+")  # position numbers, and what pasting leaves behind
 _STRANGER = re.compile(r"[^A-Za-z*]")
@@ -15,8 +14,9 @@ _STRANGER = re.compile(r"[^A-Za-z*]")
 
 def read_records(file: SourceFile, megabytes: int) -> Iterator[tuple[str, str]]:
     """Each record's name and upper-case letters. Stops (*) remain only before its end."""
+    text = read_text(file.path, file.name, megabytes)
     # Files that were joined with cat have byte-order marks inside.
-    parts = re.split(r"^(?:[^\S\n]|\ufeff)*>(.*)", _text(file, megabytes), flags=re.MULTILINE)
+    parts = re.split(r"^(?:[^\S\n]|\ufeff)*>(.*)", text, flags=re.MULTILINE)
     line, names = 1, [Path(file.name).stem, *parts[1::2]]
     for index, (name, body) in enumerate(zip(names, parts[::2], strict=True)):
         letters = _letters(body, file.name, line)
@@ -27,22 +27,6 @@ def read_records(file: SourceFile, megabytes: int) -> Iterator[tuple[str, str]]:
             raise InputError(
                 f"{file.name} has text before its first header; give it a '>' line, or delete it."
             )
-
-
-def _text(file: SourceFile, megabytes: int) -> str:
-    opener = gzip.open if file.name.lower().endswith(".gz") else open
-    try:
-        with opener(file.path, "rt", encoding="utf-8-sig") as stream:
-            text = stream.read(megabytes * 10**6 + 1)
-    except UnicodeDecodeError as error:
-        raise InputError(f"{file.name} is not a FASTA file: it is not UTF-8 text.") from error
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError(f"{file.name} is cut short, damaged or not gzipped.") from error
-    except OSError as error:
-        raise InputError(f"{file.name} cannot be read: {error.strerror}.") from error
-    if len(text) > megabytes * 10**6:
-        raise InputError(f"{file.name} is past the limit of {megabytes} MB.")
-    return text
 
 
 def _letters(body: str, file_name: str, first_line: int) -> str:

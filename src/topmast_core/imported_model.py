@@ -12,7 +12,9 @@ from topmast_core.model import Model
 from topmast_core.record import Facts, Record, Shape
 from topmast_core.sequences import Protein
 from topmast_core.source_file import SourceFile
+from topmast_core.text_files import read_text
 
+MAX_MEGABYTES = 1000
 LONGEST_STEP = 4.5  # Å between the Cα of bonded residues
 LONGEST_GAP = 2000  # residues; numbering that jumps further is taken to mean nothing
 
@@ -41,10 +43,11 @@ class ImportedModel(Record):
 
 def read_structure(path: Path, name: str) -> gemmi.Structure:
     """The first model in a PDB or mmCIF file, with entities and sequence positions worked out."""
+    text = read_text(path, name, MAX_MEGABYTES, errors="replace")  # remarks come in any encoding
     try:
-        structure = gemmi.read_structure(str(path), format=gemmi.CoorFormat.Detect)
-    except (RuntimeError, ValueError, OSError) as error:
-        cause = str(error).replace(str(path), "").strip(": ")[:200]
+        structure = gemmi.read_structure_string(text, format=gemmi.CoorFormat.Detect)
+    except (RuntimeError, ValueError) as error:
+        cause = str(error).removeprefix("string").removesuffix("string").strip(": ")[:200]
         raise InputError(f"{name} is not a PDB or mmCIF file that can be read: {cause}") from error
     if not len(structure) or not structure[0].count_atom_sites():
         raise InputError(f"{name} is not a PDB or mmCIF file with atoms in it.")
