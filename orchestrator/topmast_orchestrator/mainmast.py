@@ -69,19 +69,19 @@ def build(plan: Plan) -> str:
         models, merits = _refine(plan, plan.run("map_in_box", "scorer.map_in_box", density), traces)
 
     best = sorted(merits, key=lambda label: -merits[label])[:DELIVERED]
-    placed = []
-    for label in best:
-        scored = plan.run(
+    scored = [
+        plan.run(
             f"score/{label}", "scorer.score_by_consensus", scaled, models[label], voters,
             label=label,
-        )  # fmt: skip
-        placed.append(plan.run(f"place/{label}", "scorer.scored_in_map", scored, density))
+        )
+        for label in best
+    ]  # fmt: skip
     extras = [drawn]
     if halves := load_halves(plan):
         backbone = plan.run("model_in_map", "scorer.model_in_map", traces[best[0]], density)
         extras += check_overfitting(plan, halves, backbone)
     return plan.run(
-        "publish", "scorer.publish_ranked", density, placed, extras,
+        "publish", "scorer.publish_ranked", density, scored, extras,
         merits=[merits[label] for label in best], provenance=plan.provenance(),
     )  # fmt: skip
 

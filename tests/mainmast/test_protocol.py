@@ -205,7 +205,7 @@ def test_exhaustive_effort_refines_500_and_delivers_the_ten_of_least_energy():
             finished[task.name] = Outcome(stage=task.stage, seconds=0, facts=facts)
             tasks[task.name] = task
     assert sum(task.stage == "refiner.refine" for task in tasks.values()) == 500
-    assert tasks["publish"].inputs[1] == tuple(f"place/trace/{n}" for n in range(500, 490, -1))
+    assert tasks["publish"].inputs[1] == tuple(f"score/trace/{n}" for n in range(500, 490, -1))
 
 
 def test_a_real_beta_sandwich_is_threaded(shared, tmp_path):

@@ -9,7 +9,6 @@ STAGES = {
     "map_in_box": "topmast_scorer.placing:map_in_box",
     "kept_in_box": "topmast_scorer.placing:kept_in_box",
     "model_in_map": "topmast_scorer.placing:model_in_map",
-    "scored_in_map": "topmast_scorer.placing:scored_in_map",
     "readable": "topmast_scorer.validation:readable",
     "validate": "topmast_scorer.validation:validate",
     "nothing_built": "topmast_scorer.publishing:nothing_built",

@@ -63,6 +63,7 @@ def publish_ranked(
     provenance: dict[str, Any],
 ) -> OutputFiles:
     """For models that are in order already, by their `merits`, and of a map with no survey."""
+    models = [scored_in_map(scored, density) for scored in models]
     return _files(density, list(zip(merits, models, strict=True)), extras, provenance)
 
 
