@@ -33,6 +33,9 @@ class Listener(Protocol):
 
 
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+# On a server, the name of the token that the running stage works for. What a stage keeps outside
+# its result is kept apart by it, or one user could tell what another has submitted.
+owner: ContextVar[str] = ContextVar("owner", default="")
 
 
 @contextmanager

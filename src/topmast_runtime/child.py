@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TextIO
 
 from topmast_core.errors import TopmastError
-from topmast_core.stage import find_stage, listening
+from topmast_core.stage import find_stage, listening, owner
 from topmast_core.threads import limit_threads
 from topmast_runtime.catalogue import services
 from topmast_runtime.child_protocol import Description, Greeting, Order, Update
@@ -68,6 +68,7 @@ class Child:
             bound = checked(call.stage, arguments, options)
             arguments, options = list(bound.args), bound.kwargs
         self._notices, began = [], time.perf_counter()
+        owner.set(order.owner)
         with listening(self):
             record = stage(*arguments, **options)
         seconds = time.perf_counter() - began

@@ -4,6 +4,7 @@ from topmast_runtime.messages import Call, Failure, Message, Result
 
 
 class Order(Message):
+    owner: str
     folder: str  # holds the inputs, and takes the result
     call: Call
     from_client: bool = False  # and not from a protocol, so its types need checking

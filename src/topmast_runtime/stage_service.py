@@ -68,7 +68,8 @@ class StageService:
             for item in request.arguments
         ]
         call = Call(stage=request.stage, inputs=inputs, options=MessageToDict(request.options))
-        order = Order(folder=folder_of(UPLOADS, caller.get()), call=call, from_client=True)
+        owner = caller.get()
+        order = Order(owner=owner, folder=folder_of(UPLOADS, owner), call=call, from_client=True)
         try:
             async with aclosing(self._runner.run(order)) as updates:
                 async for update in updates:

@@ -96,7 +96,9 @@ class Worker:
         return outcome
 
     async def _run(self, work: Assignment, begun: Awaitable[None]) -> Result | Failure:
-        order = Order(folder=folder_of(WORK, work.owner, work.job), call=work.call)
+        order = Order(
+            owner=work.owner, folder=folder_of(WORK, work.owner, work.job), call=work.call
+        )
         async with aclosing(self.runner.run(order)) as updates:
             async for update in updates:
                 await begun

@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from contextvars import copy_context
 
 import gemmi
 import numpy as np
@@ -14,7 +15,7 @@ from topmast_core.errors import InputError, TopmastError
 from topmast_core.imported_model import import_model
 from topmast_core.sequences import Protein, Sequences
 from topmast_core.source_file import SourceFile
-from topmast_core.stage import listening
+from topmast_core.stage import listening, owner
 from topmast_fitter.confidence import read_plddt
 from topmast_fitter.gathering import gather_templates
 
@@ -128,6 +129,17 @@ def test_the_predictor_runs_once_and_sees_only_the_sequence(reference, predictor
     for _ in range(2):
         assert len(gather_templates(sequences, []).templates) == 1
     assert log.read_text() == f">A|protein\n{letters}\n"
+
+
+def test_one_owners_predictions_are_not_anothers(sequences, predictor):
+    def gather_as(name):
+        owner.set(name)
+        gather_templates(sequences, [])
+
+    log = predictor(COPY_REFERENCE)
+    for name in ("first", "second", "first"):
+        copy_context().run(gather_as, name)
+    assert log.read_text().count(">") == 2
 
 
 def test_the_predictor_is_not_asked_for_what_a_file_has(reference, sequences, as_file, predictor):

@@ -76,6 +76,10 @@ def test_stages_run_in_an_interpreter_tuned_as_the_commands_is(client):
     assert int(frozen) > 10_000
 
 
+def test_a_stage_knows_whom_it_works_for(client, owner):
+    assert client.wait(submit_toy(client, mischief="owner").id).notices[1] == owner
+
+
 def test_a_tasks_events_keep_their_order_however_quick_it_is(client):
     for _ in ("computed", "from the cache"):
         stories = {}

@@ -16,7 +16,7 @@ from topmast_core.files import atomic_path
 from topmast_core.imported_model import ImportedModel, import_model
 from topmast_core.sequences import Protein
 from topmast_core.source_file import SourceFile
-from topmast_core.stage import give_notice
+from topmast_core.stage import give_notice, owner
 
 CACHE_FORMAT = "v1"  # a folder of predictor's files, each named by a hash of command and sequence
 FASTA_HEADER = ">A|protein"  # the form that Boltz needs. The user's header is never passed on.
@@ -32,7 +32,7 @@ class Predictor:
     def predict(self, protein: Protein) -> ImportedModel | None:
         """The protein's model, from the cache if it is there. A failure is only a notice."""
         key = hashlib.sha256("\0".join([*self.command, protein.letters]).encode()).hexdigest()
-        cached = self.cache / CACHE_FORMAT / key
+        cached = self.cache / CACHE_FORMAT / owner.get() / key
         try:
             if not cached.exists():
                 self._run(protein.letters, cached)

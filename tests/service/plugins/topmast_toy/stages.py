@@ -7,7 +7,7 @@ import time
 from topmast_core.errors import InputError, NothingBuiltError
 from topmast_core.record import Record
 from topmast_core.source_file import OutputFile, OutputFiles, SourceFile
-from topmast_core.stage import give_notice, report_progress
+from topmast_core.stage import give_notice, owner, report_progress
 
 
 class Script(Record):
@@ -46,6 +46,8 @@ def read(file: SourceFile) -> Script:
             raise InputError("å" * 2_000_000)
         case "interpreter":
             give_notice(f"{sys.getswitchinterval()} {gc.get_freeze_count()}")
+        case "owner":
+            give_notice(owner.get())
         case "environment":
             give_notice(" ".join(os.environ))
     return script
