@@ -35,6 +35,9 @@ def build(plan: Plan) -> str:
     copies = tracing.count_copies(plan, known, graph)
     threadings = tracing.route_and_thread(plan, known, graph, copies, sweep)
     traced = [*tracing.walk(plan, known, graph, copies, range(sweep.walks)), *threadings]
+    if sweep.bids and any(copies):
+        rough = assemble(plan, known, "rough", traced, copies)
+        traced.append(tracing.bid(plan, known, graph, rough))
     first = assemble(plan, known, "traced", traced, copies)
     voxel_size = plan.run("check_voxel_size", "scorer.check_voxel_size", known.density, first)
 
@@ -70,6 +73,7 @@ def _mend(
         return []
     graph = tracing.reread(plan, known, best.model, sweep)
     again = tracing.walk(plan, known, graph, copies, range(sweep.walks, 2 * sweep.walks))
+    again.append(tracing.bid(plan, known, graph, best.model))
     backbone = assemble(plan, known, "mended", [*pool, *again], copies)
     return _finish(plan, known, graph, "mended", backbone)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from topmast_core.settings import Effort
 
-HARD_FROM = 3.8  # Å; on sharper maps, further walks only find the first one again
+HARD_FROM = 3.8  # Å; on sharper maps, bidding only finds the walks again
 
 
 @dataclass(frozen=True)
@@ -14,6 +14,7 @@ class Sweep:
     # Θ, M and Ψ: every combination is routed and threaded.
     for_one_protein: tuple[tuple, tuple, tuple] = ((), (), ())
     for_several: tuple[tuple, tuple, tuple] = ((), (), ())
+    bids: bool = False  # the chains of a rough model bid for places, before the first real one
     mends: bool = False  # a doubtful model is read again after refinement, and rebuilt
     model_for_each: bool = False  # combination of Θ, M and Ψ, besides the one from all of them
     refined: int = 1  # how many of the likeliest backbones get all atoms
@@ -24,7 +25,7 @@ def sweep_for(effort: Effort, resolution: float) -> Sweep:
         return Sweep(growth_rounds=3, walks=1)
     if effort is Effort.STANDARD:
         middle = (0.4,), (10,), (5,)
-        return Sweep(6, 8 if resolution >= HARD_FROM else 3, middle, middle, mends=True)
+        return Sweep(6, 3, middle, middle, bids=resolution >= HARD_FROM, mends=True)
     one = (0.3, 0.4, 0.5), (1, 5, 10), (5, 10)
     several = (0.3, 0.4, 0.5), (5, 10, 20, 40), (5, 10, 20)
-    return Sweep(12, 24, one, several, mends=True, model_for_each=True, refined=4)
+    return Sweep(12, 24, one, several, bids=True, mends=True, model_for_each=True, refined=4)

@@ -52,6 +52,11 @@ def walk(plan: Plan, known: Known, graph: str, copies: list[int], numbers: range
     ]  # fmt: skip
 
 
+def bid(plan: Plan, known: Known, graph: str, model: str) -> str:
+    """Paths for the chains of `model`, searched for all together."""
+    return plan.run(f"bid/{model}", "tracer.bid_for_places", graph, known.sequences, model)
+
+
 def route_and_thread(
     plan: Plan, known: Known, graph: str, copies: list[int], sweep: Sweep
 ) -> list[str]:

@@ -5,6 +5,7 @@ STAGES = {
     "no_sequences": "topmast_core.sequences:no_sequences",
     "dense_points": "topmast_tracer.dense_points:dense_points",
     "link": "topmast_tracer.graph:link",
+    "bid_for_places": "topmast_tracer.bidding:bid_for_places",
     "route": "topmast_tracer.routing:route",
     "thread": "topmast_tracer.alignment:thread",
     "add_unsequenced": "topmast_tracer.unsequenced:add_unsequenced",

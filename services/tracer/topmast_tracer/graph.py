@@ -20,6 +20,9 @@ KEPT_CLEARANCE = 2.2  # Å; the next Cα is 2.4 Å from the C of the last one
 MOST_PREDECESSORS = 6
 BACKBONE_SAMPLES = 9  # along a link, as in the released program
 
+# Bounds, sources and scores: the links into node j are those from bounds[j] up to bounds[j + 1].
+Links = tuple[np.ndarray, np.ndarray, np.ndarray]
+
 
 class ResidueGraph(Record):
     """Links are sorted by their second residue, and then best first."""
@@ -30,6 +33,16 @@ class ResidueGraph(Record):
     link_score: Annotated[np.ndarray, Shape("links")]  # log odds
     least_backbone: Annotated[np.ndarray, Shape("links")]  # the paper's MinP
     rivals: Annotated[np.ndarray, Shape("pairs 2", np.int32)]  # too close to both be real
+
+    def among(self, chosen: np.ndarray) -> tuple[np.ndarray, Links]:
+        """The (candidates,) `chosen` ones, and the links between them, numbered afresh."""
+        nodes = np.flatnonzero(chosen)
+        renumbered = np.empty(len(chosen), np.uint32)
+        renumbered[nodes] = np.arange(len(nodes))
+        live = np.flatnonzero(chosen[self.second])
+        live = live[chosen[self.first[live]]]
+        bounds = np.searchsorted(renumbered[self.second[live]], np.arange(len(nodes) + 1))
+        return nodes, (bounds, renumbered[self.first[live]], self.link_score[live])
 
     def facts(self) -> Facts:
         return {"candidates": len(self.residues.right)}

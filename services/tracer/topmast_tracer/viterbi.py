@@ -1,4 +1,4 @@
-"""The walk's inner loops, compiled."""
+"""The inner loops of walking and bidding, compiled."""
 
 import numpy as np
 
@@ -20,7 +20,7 @@ def best_paths(
 ) -> list[tuple[float, int, np.ndarray, np.ndarray]]:
     """Local alignments of a sequence to the graph: score, first position, nodes, gain by node.
 
-    `scores` is (21, nodes); the links into node j are `bounds[j]` to `bounds[j + 1]`.
+    `scores` is (21, nodes), and the next three are `graph.Links`.
     """
     count = scores.shape[1]
     back = np.empty((len(codes), count), np.uint8)
@@ -70,6 +70,47 @@ def best_paths(
             seen[path[own]] = True
             paths.append((score, position + 1, path[own].copy(), gains[own].copy()))
     return paths
+
+
+@compiled_fast
+def best_cover(
+    scores: np.ndarray,
+    bounds: np.ndarray,
+    first: np.ndarray,
+    link_scores: np.ndarray,
+    codes: np.ndarray,
+) -> tuple[float, np.ndarray, np.ndarray]:
+    """The best set of paths that use no position twice, given what `best_paths` is given.
+
+    Returns its score, net of breaks, each position's node or -1, and where paths start.
+    """
+    count = scores.shape[1]
+    back = np.empty((len(codes), count), np.uint8)
+    total = np.full((2, count), -BREAK_COST, np.float32)
+    best, ends = np.float32(0), np.full(len(codes), -1)
+    for position in range(len(codes)):
+        before, now = total[position % 2], total[1 - position % 2]
+        gain, came_by = scores[codes[position]], back[position]
+        afresh, highest = np.float32(best - BREAK_COST), best
+        for node in range(count):
+            carried, chosen = afresh, np.uint64(0)
+            for link in range(np.uint64(bounds[node]), np.uint64(bounds[node + 1])):
+                offer = before[first[link]] + link_scores[link]
+                chosen = np.uint64(link) if offer > carried else chosen
+                carried = max(offer, carried)
+            came_by[node] = chosen - np.uint64(bounds[node]) if carried > afresh else _START
+            now[node] = carried + gain[node]
+            highest = max(highest, now[node])
+        if highest > best:
+            best, ends[position] = highest, np.argmax(now)
+
+    taken, starts, at = np.full(len(codes), -1), np.zeros(len(codes), np.bool_), -1
+    for position in range(len(codes) - 1, -1, -1):
+        taken[position] = at = ends[position] if at < 0 else at
+        if at >= 0:
+            starts[position] = back[position, at] == _START
+            at = -1 if starts[position] else np.int64(first[bounds[at] + back[position, at]]).item()
+    return float(best), taken, starts
 
 
 @compiled

@@ -110,14 +110,8 @@ class Walker:
         return map_in_threads(within, proteins)
 
     def _subgraph(self, chosen: np.ndarray) -> tuple[np.ndarray, _Subgraph]:
-        graph, nodes = self.graph, np.flatnonzero(chosen)
-        renumbered = np.empty(len(chosen), np.uint32)
-        renumbered[nodes] = np.arange(len(nodes))
-        live = np.flatnonzero(chosen[graph.second])
-        live = live[chosen[graph.first[live]]]
-        bounds = np.searchsorted(renumbered[graph.second[live]], np.arange(len(nodes) + 1))
-        scores = np.ascontiguousarray(self.scores[nodes].T)
-        return nodes, (scores, bounds, renumbered[graph.first[live]], graph.link_score[live])
+        nodes, links = self.graph.among(chosen)
+        return nodes, (np.ascontiguousarray(self.scores[nodes].T), *links)
 
     def _round(
         self,

@@ -1,0 +1,96 @@
+"""Whole chains bid for places in the map: a Lagrangian relaxation of the assembly problem.
+
+In a poor map, the best path for a sequence runs through the same clear helix several times, so
+the walk keeps a piece of it and is stuck with that. Here a place that is used twice gets dearer,
+and one that is left gets cheaper, until the chains have spread out over the map.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy import sparse
+from scipy.spatial import KDTree
+
+from topmast_core.evidence import residue_evidence
+from topmast_core.fragments import Fragments
+from topmast_core.grouping import groups
+from topmast_core.model import Model
+from topmast_core.sequences import Sequences
+from topmast_core.stage import report_progress
+from topmast_core.threads import map_in_threads
+from topmast_tracer.graph import Links, ResidueGraph, Threaded, as_fragments
+from topmast_tracer.viterbi import best_cover
+
+REACH = 30.0  # Å from what is built of a chain, within which it bids
+PLACE_RADIUS = 1.5  # Å; places lie on a 1 Å lattice, and a candidate pays for all that are so near
+ROUNDS = 60
+FIRST_STEP = 0.3  # log odds by which a contested candidate's price rises, at first
+STEADYING_ROUNDS = 4  # steps then shrink as one over the root of the time, counted in these
+OFFERED = 3  # rounds whose paths go to the assembler, which settles the remaining clashes
+CLASH_COST = 3.0  # log odds, in choosing those rounds
+
+
+@dataclass(frozen=True)
+class _Bidder:
+    protein: int
+    codes: np.ndarray  # (positions,)
+    nodes: np.ndarray  # (nodes,) the candidates that it may use
+    scores: np.ndarray  # (21, nodes) log odds
+    links: Links
+
+    def bid(self, prices: np.ndarray) -> tuple[float, list[Threaded]]:
+        """Its best paths at (candidates,) prices, and their score before paying."""
+        own = prices[self.nodes]
+        score, taken, starts = best_cover(self.scores - own, *self.links, self.codes)
+        filled = np.flatnonzero(taken >= 0)
+        paths = np.split(filled, np.flatnonzero(starts[filled]))[1:]
+        return score + own[taken[filled]].sum(), [
+            (self.protein, path[0], self.nodes[taken[path]]) for path in paths
+        ]
+
+
+def bid_for_places(graph: ResidueGraph, sequences: Sequences, model: Model) -> Fragments:
+    """Paths for each chain of a first model, which only says roughly where the chain is."""
+    bidders, places = _bidders(graph, sequences, model), _places(graph.residues.cas)
+    if not bidders:
+        return Fragments.empty()
+    per_candidate = places.nnz / places.shape[0]
+    prices, rounds = np.zeros(places.shape[1], np.float32), []
+    for done in range(ROUNDS):
+        report_progress(done / ROUNDS)
+        bids = map_in_threads(partial(_Bidder.bid, prices=places @ prices), bidders)
+        paths = [path for _, own in bids for path in own]
+        taken = np.concatenate([np.zeros(0, int), *(nodes for _, _, nodes in paths)])
+        excess = np.bincount(taken, minlength=places.shape[0]) @ places - 1
+        clashes = np.maximum(excess, 0).sum() / per_candidate
+        rounds.append((sum(score for score, _ in bids) - CLASH_COST * clashes, paths))
+        if not clashes and not prices.any():  # nothing was ever contested
+            break
+        step = FIRST_STEP / np.sqrt(1 + done / STEADYING_ROUNDS) / per_candidate
+        prices = np.maximum(prices + step * np.clip(excess, -0.5, 2), 0).astype(np.float32)
+    rounds.sort(key=lambda each: -each[0])
+    return as_fragments(graph, sequences, [path for _, paths in rounds[:OFFERED] for path in paths])
+
+
+def _bidders(graph: ResidueGraph, sequences: Sequences, model: Model) -> list[_Bidder]:
+    """Of a protein's copies, only the nearest bids for a candidate, or all would bid alike."""
+    scores, bidders = residue_evidence(graph.residues), []
+    built = groups(model.chain_protein[model.chain], len(model.proteins))
+    for protein, (given, rows) in enumerate(zip(sequences.proteins, built, strict=False)):
+        tree = KDTree(model.cas[rows])
+        nearest = tree.query(graph.residues.cas, distance_upper_bound=REACH)[1]
+        chain_of = np.append(model.chain[rows], -1)[nearest]
+        for chain in np.unique(chain_of[chain_of >= 0]):
+            nodes, links = graph.among(chain_of == chain)
+            own = np.ascontiguousarray(scores[nodes].T)
+            bidders.append(_Bidder(protein, given.codes, nodes, own, links))
+    return bidders
+
+
+def _places(cas: np.ndarray) -> sparse.csr_array:
+    """(candidates, places) 1 where one takes up the other."""
+    lattice = np.unique(np.rint(cas), axis=0)
+    near = KDTree(cas).sparse_distance_matrix(KDTree(lattice), PLACE_RADIUS, output_type="ndarray")
+    ones = np.ones(len(near), np.float32)
+    return sparse.csr_array((ones, (near["i"], near["j"])), (len(cas), len(lattice)))
