@@ -54,7 +54,9 @@ def walk(plan: Plan, known: Known, graph: str, copies: list[int], numbers: range
 
 def bid(plan: Plan, known: Known, graph: str, model: str) -> str:
     """Paths for the chains of `model`, searched for all together."""
-    return plan.run(f"bid/{model}", "tracer.bid_for_places", graph, known.sequences, model)
+    return plan.run(
+        f"bid/{model}", "tracer.bid_for_places", graph, known.sequences, "census", model
+    )
 
 
 def route_and_thread(

@@ -7,11 +7,17 @@ from scipy.spatial.transform import Rotation
 
 from topmast_core.amino_acids import LETTERS
 from topmast_core.evidence import BREAK_COST
+from topmast_core.fragments import Fragments
 from topmast_core.model import Model
 from topmast_core.sequences import Protein, Sequences
 from topmast_tracer import bidding
 from topmast_tracer.bidding import bid_for_places
 from topmast_tracer.viterbi import best_cover
+from topmast_tracer.walk import Census
+
+
+def counted(*copies):
+    return Census(copies=copies, sightings=Fragments.empty())
 
 
 @pytest.fixture(autouse=True)
@@ -52,7 +58,7 @@ def test_a_repeat_is_moved_off_the_clear_density_that_fits_it_twice(truth):
     readings = clear.select("residues", np.arange(half)).join(
         "residues", faint.select("residues", np.arange(half, 2 * half))
     )
-    paths = bid_for_places(graph_of(readings), sequences_of(repeat), repeat)
+    paths = bid_for_places(graph_of(readings), sequences_of(repeat), counted(1), repeat)
     np.testing.assert_allclose(paths.cas, repeat.cas)
     assert paths.position.tolist() == list(range(2 * half))
 
@@ -60,14 +66,15 @@ def test_a_repeat_is_moved_off_the_clear_density_that_fits_it_twice(truth):
 def test_each_copy_is_completed_from_a_part_of_it(truth):
     trimer = oligomer(truth, Rotation.create_group("C3"), 60)
     rough = trimer.select("residues", trimer.number % 20 < 5)
-    paths = bid_for_places(graph_of(readings_of(trimer)), sequences_of(truth), rough)
+    paths = bid_for_places(graph_of(readings_of(trimer)), sequences_of(truth), counted(3), rough)
     assert paths.starts.sum() == 3
     np.testing.assert_allclose(paths.cas, trimer.cas)
 
 
-def test_only_proteins_that_the_model_has_bid(truth):
-    graph = graph_of(readings_of(truth))
-    both = Sequences(proteins=(*truth.proteins, Protein(name="absent", letters="ACDEFGHIKLW" * 5)))
-    paths = bid_for_places(graph, both, truth.replace(proteins=both.proteins))
-    assert set(paths.protein) == {0}
-    assert not len(bid_for_places(graph, both, Model.empty()).score)
+def test_a_protein_bids_if_it_was_counted_though_the_model_lacks_it(truth):
+    graph, (protein,) = graph_of(readings_of(truth)), truth.proteins
+    twins = Sequences(proteins=(protein, protein.replace(letters=protein.letters + "A")))
+    paths = bid_for_places(graph, twins, counted(0, 1), Model.empty())
+    assert set(paths.protein) == {1}
+    np.testing.assert_allclose(paths.cas, truth.cas)
+    assert not len(bid_for_places(graph, twins, counted(0, 0), Model.empty()).score)

@@ -14,13 +14,14 @@ from scipy.spatial import KDTree
 
 from topmast_core.evidence import residue_evidence
 from topmast_core.fragments import Fragments
-from topmast_core.grouping import groups
 from topmast_core.model import Model
 from topmast_core.sequences import Sequences
 from topmast_core.stage import report_progress
 from topmast_core.threads import map_in_threads
 from topmast_tracer.graph import Links, ResidueGraph, Threaded, as_fragments
+from topmast_tracer.territory import territories
 from topmast_tracer.viterbi import best_cover
+from topmast_tracer.walk import Census
 
 REACH = 30.0  # Å from what is built of a chain, within which it bids
 PLACE_RADIUS = 1.5  # Å; places lie on a 1 Å lattice, and a candidate pays for all that are so near
@@ -50,9 +51,11 @@ class _Bidder:
         ]
 
 
-def bid_for_places(graph: ResidueGraph, sequences: Sequences, model: Model) -> Fragments:
+def bid_for_places(
+    graph: ResidueGraph, sequences: Sequences, census: Census, model: Model
+) -> Fragments:
     """Paths for each chain of a first model, which only says roughly where the chain is."""
-    bidders, places = _bidders(graph, sequences, model), _places(graph.residues.cas)
+    bidders, places = _bidders(graph, sequences, census, model), _places(graph.residues.cas)
     if not bidders:
         return Fragments.empty()
     per_candidate = places.nnz / places.shape[0]
@@ -73,18 +76,23 @@ def bid_for_places(graph: ResidueGraph, sequences: Sequences, model: Model) -> F
     return as_fragments(graph, sequences, [path for _, paths in rounds[:OFFERED] for path in paths])
 
 
-def _bidders(graph: ResidueGraph, sequences: Sequences, model: Model) -> list[_Bidder]:
+def _bidders(
+    graph: ResidueGraph, sequences: Sequences, census: Census, model: Model
+) -> list[_Bidder]:
     """Of a protein's copies, only the nearest bids for a candidate, or all would bid alike."""
     scores, bidders = residue_evidence(graph.residues), []
-    built = groups(model.chain_protein[model.chain], len(model.proteins))
-    for protein, (given, rows) in enumerate(zip(sequences.proteins, built, strict=False)):
-        tree = KDTree(model.cas[rows])
-        nearest = tree.query(graph.residues.cas, distance_upper_bound=REACH)[1]
-        chain_of = np.append(model.chain[rows], -1)[nearest]
-        for chain in np.unique(chain_of[chain_of >= 0]):
-            nodes, links = graph.among(chain_of == chain)
-            own = np.ascontiguousarray(scores[nodes].T)
-            bidders.append(_Bidder(protein, given.codes, nodes, own, links))
+    sighted, everywhere = territories(graph, census.sightings), np.ones(len(scores), bool)
+    for protein in np.flatnonzero(census.copies).tolist():
+        own = model.chain_protein[model.chain] == protein
+        nearest = KDTree(model.cas[own]).query(graph.residues.cas, distance_upper_bound=REACH)[1]
+        chain_of = np.append(model.chain[own], -1)[nearest]
+        areas = [chain_of == chain for chain in np.unique(chain_of[chain_of >= 0])]
+        # One that the model lacks may have lost its place to another.
+        if not areas and (protein in sighted or not sighted):
+            areas = [sighted.get(protein, everywhere)]
+        for nodes, links in map(graph.among, areas):
+            codes, gains = sequences.proteins[protein].codes, scores[nodes].T.copy()
+            bidders.append(_Bidder(protein, codes, nodes, gains, links))
     return bidders
 
 
