@@ -101,6 +101,16 @@ def test_a_cut_neighbour_does_not_tear_the_central_molecule(truth):
     assert np.bincount(assign_chains(sequences_of(truth), pieces).chain).tolist() == [88, 60]
 
 
+def test_ends_that_nearly_meet_are_not_parted_to_save_a_molecule(truth):
+    central = [fragment(truth, 0, 40), fragment(truth, 41, 96)]
+    others = [
+        fragment(truth, 0, 24, 2, shift=(35, 0, 0)),
+        fragment(truth, 70, 96, 2, shift=(-35, 0, 0)),
+    ]
+    model = assign_chains(sequences_of(truth), Fragments.empty().join("rows", *central, *others))
+    assert np.bincount(model.chain)[0] == 95
+
+
 @pytest.mark.parametrize("group", ["C2", "C5", "D2", "D7", "T", "O", "I"])
 def test_point_groups_are_named(truth, group):
     model = oligomer(truth, Rotation.create_group(group), 95)

@@ -3,6 +3,7 @@ from itertools import product
 import numpy as np
 import pytest
 from ideal import graph_of, oligomer, readings_of, sequences_of
+from scipy.spatial import distance
 from scipy.spatial.transform import Rotation
 
 from topmast_core.amino_acids import LETTERS
@@ -61,6 +62,14 @@ def test_a_repeat_is_moved_off_the_clear_density_that_fits_it_twice(truth):
     paths = bid_for_places(graph_of(readings), sequences_of(repeat), counted(1), repeat)
     np.testing.assert_allclose(paths.cas, repeat.cas)
     assert paths.position.tolist() == list(range(2 * half))
+
+
+def test_what_is_offered_uses_no_place_twice(truth, monkeypatch):
+    monkeypatch.setattr(bidding, "ROUNDS", 1)
+    (protein,) = truth.proteins
+    doubled = Sequences(proteins=(protein.replace(letters=2 * protein.letters),))
+    paths = bid_for_places(graph_of(readings_of(truth)), doubled, counted(1), truth)
+    assert len(paths.cas) == len(truth.cas) and distance.pdist(paths.cas).min() > 2.5
 
 
 def test_each_copy_is_completed_from_a_part_of_it(truth):

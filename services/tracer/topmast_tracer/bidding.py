@@ -9,16 +9,17 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from scipy import sparse
+from scipy import ndimage, sparse
 from scipy.spatial import KDTree
 
 from topmast_core.evidence import residue_evidence
 from topmast_core.fragments import Fragments
+from topmast_core.mean_shift import absorb
 from topmast_core.model import Model
 from topmast_core.sequences import Sequences
 from topmast_core.stage import report_progress
 from topmast_core.threads import map_in_threads
-from topmast_tracer.graph import Links, ResidueGraph, Threaded, as_fragments
+from topmast_tracer.graph import LINK_LENGTHS, Links, ResidueGraph, Threaded, as_fragments
 from topmast_tracer.territory import territories
 from topmast_tracer.viterbi import best_cover
 from topmast_tracer.walk import Census
@@ -28,8 +29,9 @@ PLACE_RADIUS = 1.5  # Å; places lie on a 1 Å lattice, and a candidate pays for
 ROUNDS = 60
 FIRST_STEP = 0.3  # log odds by which a contested candidate's price rises, at first
 STEADYING_ROUNDS = 4  # steps then shrink as one over the root of the time, counted in these
-OFFERED = 3  # rounds whose paths go to the assembler, which settles the remaining clashes
+OFFERED = 6  # rounds whose paths go to the assembler
 CLASH_COST = 3.0  # log odds, in choosing those rounds
+SMOOTHING = 10.0  # residues, the σ over which the sides of a remaining clash are compared
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,15 @@ def bid_for_places(
         step = FIRST_STEP / np.sqrt(1 + done / STEADYING_ROUNDS) / per_candidate
         prices = np.maximum(prices + step * np.clip(excess, -0.5, 2), 0).astype(np.float32)
     rounds.sort(key=lambda each: -each[0])
-    return as_fragments(graph, sequences, [path for _, paths in rounds[:OFFERED] for path in paths])
+    offers = (as_fragments(graph, sequences, paths) for _, paths in rounds[:OFFERED])
+    return Fragments.empty().join("rows", *map(_without_clashes, offers))
+
+
+def _without_clashes(paths: Fragments) -> Fragments:
+    """A path that is paid twice for a place would outrank honest ones in the assembler."""
+    support = ndimage.gaussian_filter1d(paths.score + paths.link_score, SMOOTHING)
+    rivals = KDTree(paths.cas).query_pairs(LINK_LENGTHS[0], output_type="ndarray")
+    return paths.rows_where(absorb(rivals, support) == np.arange(len(support)))
 
 
 def _bidders(
