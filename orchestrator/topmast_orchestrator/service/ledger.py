@@ -106,8 +106,10 @@ class Ledger:
         """Every job that holds a place. Frees those of submissions that never got a record."""
         records = []
         for owner in await self.places.keys():
-            for job, admitted in (await self.places.get(owner) or Places()).jobs.items():
-                if record := await self.get(owner, job):
+            jobs = (await self.places.get(owner) or Places()).jobs
+            found = await asyncio.gather(*(self.get(owner, job) for job in jobs))
+            for (job, admitted), record in zip(jobs.items(), found, strict=True):
+                if record:
                     records.append(record)
                 elif now() - admitted > SUBMISSION_TIME:
                     await self.free_place(owner, job)
