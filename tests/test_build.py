@@ -216,10 +216,11 @@ def test_real_maps(shared, tmp_path, case, least):
     assert figures["placed"] >= least and figures["torn"] == 0 and figures["complete"] == 1
 
 
-def test_a_filament_whose_pieces_pair_up_in_two_ways_has_no_spare_chain(shared, tmp_path):
+def test_a_filament_whose_pieces_pair_up_in_two_ways_has_three_like_chains(shared, tmp_path):
     folder = shared / "unreferenced" / "3073_bsmv"
     result = topmast.build(
         folder / "map.mrc.gz", folder / "sequence.fasta", tmp_path, refiner="none"
     )
     sizes = [len(chain.numbers) for chain in result.proteins[0].chains]
     assert len(sizes) == 3 and min(sizes) > 160
+    assert max(operator.rmsd for operator in result.symmetry.operators) < 1

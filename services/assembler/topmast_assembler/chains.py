@@ -14,10 +14,10 @@ from ortools.sat.python import cp_model
 from scipy.spatial import KDTree, distance
 
 from topmast_assembler.backbone_model import backbone_model
-from topmast_assembler.segments import GAP_REACH, LONGEST_GAP
 from topmast_assembler.selection import REACH_PER_RESIDUE
 from topmast_core.evidence import BREAK_COST, MOLECULE_COST
 from topmast_core.fragments import Fragments
+from topmast_core.geometry import CA_STEP
 from topmast_core.grouping import groups
 from topmast_core.model import Model
 from topmast_core.sequences import Sequences
@@ -27,6 +27,7 @@ DISAGREEMENT = 3.0  # Å, the released program's
 DISAGREEMENT_COST = 0.01
 MOST_DISAGREEMENT_COST = 15.0  # for two pieces: a hinge may differ between copies
 CONTACT_DISTANCE, CONTACT_GAIN = 10.0, 0.01  # Å between Cα, and log odds for each such pair
+MEETING_STEPS = 3  # across a longer gap, the end of another copy may lie as near
 SAMPLED = 12  # residues of a piece that stand for it in comparing distances
 TEMPLATES = 4  # other copies that a pair of pieces is compared with
 NEARBY_MOLECULES = 3  # that a piece may move to
@@ -106,9 +107,8 @@ def _closeness(pieces: _Pieces) -> np.ndarray:
     usual = 4.5 * steps**0.45 + 4  # Å between residues so far apart in a folded chain
     bridge = 3 * np.log(40 / np.minimum(usual, 40)) - 1.5 * (apart / usual) ** 2
     bridge = np.where(steps < 60, np.maximum(bridge, -3), 0) / (1 + (steps / 30) ** 2)
-    # Ends that nearly meet must not be parted just to explain other pieces with a molecule fewer.
-    meeting = (steps <= LONGEST_GAP + 1) & (apart < GAP_REACH * (steps + 1))
-    bridge += meeting * MOLECULE_COST / np.maximum(steps, 2)
+    # Ends that nearly meet are not parted to save a molecule, or to agree with a mistaken copy.
+    bridge += MOLECULE_COST * ((steps <= MEETING_STEPS) & (apart < CA_STEP * steps + 1))
     bridge[apart > REACH_PER_RESIDUE * steps + FRAYED * EXTENDED_STEP] = -np.inf
     closeness = np.where(pieces.first > pieces.first[:, None], bridge, bridge.T)
     closeness[_overlaps(pieces)] = -np.inf
