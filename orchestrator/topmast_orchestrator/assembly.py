@@ -6,13 +6,13 @@ from topmast_orchestrator.machine import Plan
 
 def assemble(plan: Plan, known: Known, label: str, libraries: list[str], copies: list[int]) -> str:
     """If the model has several copies of a protein, they then complete each other."""
-    model = _select(plan, known, label, libraries, copies)
+    model = select(plan, known, label, libraries, copies)
     if not plan.job.settings.symmetry or plan.facts(model)["most_copies"] < 2:
         return model
     readings = plan.run(f"read/copies/{label}", "detector.read_model", known.prepared, model)
     proposals = plan.run(f"copies/{label}", "assembler.propose_from_copies", model, readings)
     pooled = weigh(plan, known, proposals)
-    return _select(plan, known, f"{label}/pooled", [*libraries, pooled], copies)
+    return select(plan, known, f"{label}/pooled", [*libraries, pooled], copies)
 
 
 def weigh(plan: Plan, known: Known, proposals: str) -> str:
@@ -23,7 +23,8 @@ def weigh(plan: Plan, known: Known, proposals: str) -> str:
     return plan.run(f"weigh/{proposals}", "assembler.weigh", known.sequences, proposals, readings)
 
 
-def _select(plan: Plan, known: Known, label: str, libraries: list[str], copies: list[int]) -> str:
+def select(plan: Plan, known: Known, label: str, libraries: list[str], copies: list[int]) -> str:
+    """A backbone model from the libraries as they are."""
     settings = plan.job.settings
     stated = bool(settings.copies)
     pieces = plan.run(

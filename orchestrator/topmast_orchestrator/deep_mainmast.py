@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from topmast_orchestrator import tracing
-from topmast_orchestrator.assembly import assemble
+from topmast_orchestrator.assembly import assemble, select
 from topmast_orchestrator.half_maps import check_overfitting
 from topmast_orchestrator.identification import identify
 from topmast_orchestrator.inputs import Inputs, prepare_inputs
@@ -36,7 +36,7 @@ def build(plan: Plan) -> str:
     threadings = tracing.route_and_thread(plan, known, graph, copies, sweep)
     traced = [*tracing.walk(plan, known, graph, copies, range(sweep.walks)), *threadings]
     if sweep.bids and any(copies):
-        rough = assemble(plan, known, "rough", traced, copies)
+        rough = select(plan, known, "rough", traced, copies)
         traced.append(tracing.bid(plan, known, graph, rough))
     first = assemble(plan, known, "traced", traced, copies)
     voxel_size = plan.run("check_voxel_size", "scorer.check_voxel_size", known.density, first)

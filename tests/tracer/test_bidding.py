@@ -87,3 +87,9 @@ def test_a_protein_bids_if_it_was_counted_though_the_model_lacks_it(truth):
     assert set(paths.protein) == {1}
     np.testing.assert_allclose(paths.cas, truth.cas)
     assert not len(bid_for_places(graph, twins, counted(0, 0), Model.empty()).score)
+
+
+def test_nothing_is_offered_where_no_path_pays(truth):
+    readings = readings_of(truth)
+    graph = graph_of(readings.replace(right=readings.right - 20))
+    assert not len(bid_for_places(graph, sequences_of(truth), counted(1), truth).score)
