@@ -47,6 +47,15 @@ def untimed(text):
     return sorted(re.sub(r"[\d.]+ s$", "", line) for line in text.splitlines())
 
 
+def test_a_hard_maps_bidding_gives_the_same_model(topmast, example, tmp_path):
+    options = "--resolution", "4", "--refiner", "none"
+    remote = topmast("build", *example, "-o", tmp_path / "remote", *options)
+    run_topmast("build", *example, "-o", tmp_path / "local", *options)
+    assert "bid/" in remote.stderr
+    ours, theirs = ((tmp_path / name / "model.cif").read_bytes() for name in ("remote", "local"))
+    assert ours == theirs
+
+
 def test_the_command_line_gives_the_same_folder_and_progress(topmast, example, embedded, tmp_path):
     folder, local = embedded
     remote = topmast("build", *example, "-o", tmp_path / "built", *CHEAP_OPTIONS)
