@@ -72,10 +72,7 @@ def test_b_factors_follow_the_maps(reference, simulate, trace):
     assert np.median(fitted) == pytest.approx(np.median(true), abs=20)
 
 
-ENDS_GUESSED = pytest.mark.xfail(reason="a bare trace's last residue may face the wrong way")
-
-
-@pytest.fixture(params=["frames", pytest.param("bare", marks=ENDS_GUESSED)])
+@pytest.fixture(params=["frames", "bare"])
 def traced(request, reference, trace):
     """Rough residue frames, as a build has them, or Cα alone."""
     frames = reference.atoms + (trace.cas - reference.cas)[:, None]

@@ -15,7 +15,7 @@ from topmast_core.geometry import IDEAL_BACKBONE, to_map_frame, unit
 from topmast_core.model import Model
 from topmast_core.stereochemistry import tables
 from topmast_core.threads import map_in_threads
-from topmast_core.torsions import OMEGA, ramachandran_kinds, residue_torsions
+from topmast_core.torsions import OMEGA, PHI, PSI, ramachandran_kinds, residue_torsions
 from topmast_refiner.target import Target
 
 SPINS = 32  # before a proline, every other one is cis
@@ -31,6 +31,7 @@ CIS_COST = 3.0  # one proline in twenty
 CIS_STEP = 3.2  # Å: another cis peptide is believed only if its Cα are nearer than this
 STEP_SIGMA = 0.25  # Å, of the distance between Cα
 TAU, TAU_SIGMA = np.radians(111.0), np.radians(5.0)  # the angle N-Cα-C
+EXTENDED = np.radians([-80.0, 140.0])  # φ and ψ
 HINT_SIGMA = 0.8  # Å, of atoms that the model has already
 FLIPPED = 1.5  # Å: a sound peptide is replaced only if its O is to move this far
 RAMACHANDRAN_WEIGHT = 2.0  # against a map, as in minimising; 1 otherwise
@@ -74,8 +75,7 @@ def build_backbone(
             new &= missing | ~(held[links] | held[links + 1])
         atoms[links[new], C], atoms[links[new], O] = chosen[new, 0], chosen[new, 1]
         atoms[links[new] + 1, N] = chosen[new, 2]
-    _finish_ends(atoms)
-    return model.replace(atoms=atoms)
+    return _with_ends(model.replace(atoms=atoms))
 
 
 def _known(model: Model, links: np.ndarray) -> np.ndarray:
@@ -188,24 +188,31 @@ def _to_replace(model: Model, links: np.ndarray, chosen: np.ndarray) -> np.ndarr
     )
 
 
-def _place(points: np.ndarray, length: float, angle: float, torsion: float) -> np.ndarray:
-    """(n, 3) atoms that go on from (n, 3, 3) points by a bond, and two angles in degrees."""
-    angle, torsion = np.radians([angle, torsion])
-    local = [-np.cos(angle), np.sin(angle) * np.cos(torsion), np.sin(angle) * np.sin(torsion)]
-    return to_map_frame(length * np.array([local]), points)[:, 0] + points[:, 2] - points[:, 1]
+def _place(points: np.ndarray, length: float, angle: float, torsions: np.ndarray) -> np.ndarray:
+    """(n, 3) atoms that go on from (n, 3, 3) points by a bond; angles are in radians."""
+    along, out = -length * np.cos(angle), length * np.sin(angle)
+    local = np.column_stack(
+        [np.full_like(torsions, along), out * np.cos(torsions), out * np.sin(torsions)]
+    )
+    return to_map_frame(local[:, None], points)[:, 0] + points[:, 2] - points[:, 1]
 
 
-def _finish_ends(atoms: np.ndarray) -> None:
-    """Give the atoms that no peptide placed the torsions of an extended chain."""
-    missing = np.isnan(atoms[..., 0])
+def _with_ends(model: Model) -> Model:
+    """Atoms that no peptide placed repeat the torsions next to them, as helices and strands do."""
+    atoms, missing = model.atoms.copy(), ~model.present
+    phi = np.nan_to_num(np.roll(residue_torsions(model, PHI), 1), nan=EXTENDED[0])
+    psi = residue_torsions(model, PSI)
+    psi_after, psi_before = (np.nan_to_num(np.roll(psi, by), nan=EXTENDED[1]) for by in (-1, 1))
     alone = missing[:, N] & missing[:, C]
     atoms[alone, :O] = atoms[alone, CA, None] + IDEAL_BACKBONE
-    for slot, far_row, far_slot, near, length, torsion in (
-        (N, 1, N, C, 1.459, 140),
-        (C, -1, C, N, 1.525, -80),
+    for slot, far_row, far_slot, near, length, torsions in (
+        (N, 1, N, C, 1.459, psi_after),
+        (C, -1, C, N, 1.525, phi),
     ):
         rows = np.flatnonzero(missing[:, slot] & ~alone)
         far = np.nan_to_num(atoms[(rows + far_row) % len(atoms), far_slot])
         points = np.stack([far, atoms[rows, near], atoms[rows, CA]], axis=1)
-        atoms[rows, slot] = _place(points, length, 111, torsion)
-    atoms[missing[:, O], O] = _place(atoms[missing[:, O], :O], 1.231, 120.5, -40)
+        atoms[rows, slot] = _place(points, length, TAU, torsions[rows])
+    rows = missing[:, O]
+    atoms[rows, O] = _place(atoms[rows, :O], 1.231, np.radians(120.5), psi_before[rows] + np.pi)
+    return model.replace(atoms=atoms)
