@@ -10,7 +10,7 @@ from topmast_orchestrator.inputs import Inputs, prepare_inputs
 from topmast_orchestrator.known import Known
 from topmast_orchestrator.machine import Plan
 from topmast_orchestrator.predictions import predicted_pools
-from topmast_orchestrator.refinement import refine_backbone
+from topmast_orchestrator.refinement import check_refiner, refine_backbone
 from topmast_orchestrator.sweep import Sweep, sweep_for
 
 # The shares of doubtful residues between which a second round is needed, and has a foothold.
@@ -27,6 +27,7 @@ class _Candidate:
 
 
 def build(plan: Plan) -> str:
+    check_refiner(plan)
     inputs = prepare_inputs(plan)
     sweep = sweep_for(plan.job.settings.effort, plan.facts(inputs.survey)["resolution"])
     graph = tracing.detect(plan, inputs.known, sweep)

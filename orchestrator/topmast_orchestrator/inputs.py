@@ -6,6 +6,7 @@ from topmast_core.settings import Hand, check_copies
 from topmast_orchestrator.identification import load_database
 from topmast_orchestrator.known import Known, load_halves, load_map, load_sequences
 from topmast_orchestrator.machine import Plan
+from topmast_orchestrator.predictions import load_predictions
 
 
 @dataclass(frozen=True)
@@ -24,9 +25,7 @@ def prepare_inputs(plan: Plan) -> Inputs:
     sequences = load_sequences(plan)
     kept = [plan.run("load_kept", "scorer.import_model", "keep")] if "keep" in given else []
     database, density = load_database(plan), load_map(plan)
-    for role in given:
-        if role.startswith("predicted/"):
-            plan.run(f"check/{role}", "scorer.import_model", role)
+    load_predictions(plan)
     plan.wait()  # every input is accepted before the networks load
     if not database:
         check_copies(settings.copies, plan.facts(sequences)["proteins"])

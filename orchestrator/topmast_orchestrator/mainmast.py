@@ -7,7 +7,7 @@ from topmast_core.settings import Effort, Hand, Refiner
 from topmast_orchestrator.half_maps import check_overfitting
 from topmast_orchestrator.known import load_halves, load_map, load_sequences
 from topmast_orchestrator.machine import Job, Plan
-from topmast_orchestrator.refinement import refine_once
+from topmast_orchestrator.refinement import check_refiner, refine_once
 
 DELIVERED = 10  # models
 
@@ -39,6 +39,7 @@ SWEEPS = {
 def build(plan: Plan) -> str:
     """From the contour to the consensus, all is in the box's frame; see the scorer's `placing`."""
     settings, sweep = plan.job.settings, SWEEPS[plan.job.settings.effort]
+    check_refiner(plan)
     sequences = load_sequences(plan)
     protein = plan.run(
         "one_protein", "tracer.one_protein", sequences, other_options=_other_options(plan.job)

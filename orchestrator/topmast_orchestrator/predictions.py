@@ -9,13 +9,18 @@ LEAST_MATCHED = (30, 50)  # Λ; only an exhaustive build goes past the first
 SEARCHES = {Effort.FAST: 1, Effort.STANDARD: 4, Effort.EXHAUSTIVE: None}  # domains, or all of them
 
 
+def load_predictions(plan: Plan) -> list[str]:
+    roles = [role for role in plan.job.inputs if role.startswith("predicted/")]
+    roles.sort(key=lambda role: int(role.partition("/")[2]))
+    return [plan.run(f"load/{role}", "scorer.import_model", role) for role in roles]
+
+
 def predicted_pools(
     plan: Plan, known: Known, traced: list[str], model: str
 ) -> dict[str, list[str]]:
     """Step 7's further pools of libraries, by label, given the traced libraries and their model."""
-    files = [role for role in plan.job.inputs if role.startswith("predicted/")]
-    files.sort(key=lambda role: int(role.partition("/")[2]))
-    templates = plan.run("templates", "fitter.gather_templates", known.sequences, files)
+    given = load_predictions(plan)
+    templates = plan.run("templates", "fitter.gather_templates", known.sequences, given)
     if not plan.facts(templates)["templates"]:
         return {}
 

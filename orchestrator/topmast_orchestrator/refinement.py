@@ -5,6 +5,12 @@ from topmast_orchestrator.known import Known, load_map
 from topmast_orchestrator.machine import Plan
 
 VARIANTS = 5  # the paper's models for each Cα model
+EXTERNAL = Refiner.MDFF, Refiner.ROSETTA
+
+
+def check_refiner(plan: Plan) -> None:
+    if (refiner := plan.job.settings.refiner) in EXTERNAL:
+        plan.facts(plan.run("check_refiner", "refiner.check_installed", refiner=refiner.value))
 
 
 def refine_backbone(plan: Plan, known: Known, label: str, model: str) -> dict[str, str]:
@@ -31,7 +37,7 @@ def refine_once(
     """One all-atom model by the chosen refiner. MDFF and Rosetta start from the built-in one's."""
     settings = plan.job.settings
     seed, resolution = VARIANTS * settings.seed + variant, settings.resolution
-    external = settings.refiner in (Refiner.MDFF, Refiner.ROSETTA)
+    external = settings.refiner in EXTERNAL
     own = 0 if external else variant
     built = plan.run(
         f"refine/{_variant_label(label, own)}", "refiner.refine", density, model, *obstacles,

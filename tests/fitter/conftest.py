@@ -48,3 +48,8 @@ def as_file(tmp_path):
         return SourceFile.at(path)
 
     return write
+
+
+@pytest.fixture
+def imported(as_file):
+    return lambda *arguments: import_model(as_file(*arguments))

@@ -31,8 +31,8 @@ def misses(fragments, reference):
 
 
 @pytest.fixture
-def templates_of(sequences, as_file):
-    return lambda model: gather_templates(sequences, [as_file(model)])
+def templates_of(sequences, imported):
+    return lambda model: gather_templates(sequences, [imported(model)])
 
 
 @pytest.fixture(scope="module")

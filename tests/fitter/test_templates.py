@@ -35,43 +35,43 @@ def only(letters):
     return Sequences(proteins=(Protein(name="query", letters=letters),))
 
 
-def test_numbering_and_tags_do_not_matter(reference, as_file):
+def test_numbering_and_tags_do_not_matter(reference, imported):
     def renumber(structure):
         for residue in structure[0][0]:
             residue.seqid = gemmi.SeqId(residue.seqid.num + 700, " ")
 
     tagged = only("MHHHHHH" + reference.proteins[0].letters[5:])
-    (template,) = gather_templates(tagged, [as_file(reference, renumber)]).templates
+    (template,) = gather_templates(tagged, [imported(reference, renumber)]).templates
     assert template.position[-1] == len(tagged.proteins[0].letters) - 1
     assert np.allclose(template.cas, reference.cas[template.position - 2], atol=0.01)
 
 
-def test_a_homologue_is_aligned_across_an_insertion(reference, as_file):
+def test_a_homologue_is_aligned_across_an_insertion(reference, imported):
     letters, middle = list(reference.proteins[0].letters), len(reference.codes) // 2
     letters[::3] = np.random.default_rng(0).choice(list(LETTERS), len(letters[::3]))
     homologue = only("".join([*letters[:middle], "GGSGGS", *letters[middle:]]))
-    (template,) = gather_templates(homologue, [as_file(reference)]).templates
+    (template,) = gather_templates(homologue, [imported(reference)]).templates
     rows = KDTree(reference.cas).query(template.cas)[1]
     assert len(rows) > 0.85 * len(letters)
     assert np.mean(template.position == rows + 6 * (rows >= middle)) > 0.93
     assert 0.6 < template.identity < 0.8
 
 
-def test_an_unrelated_file_is_set_aside(reference, as_file, notices):
+def test_an_unrelated_file_is_set_aside(reference, imported, notices):
     shuffled = "".join(np.random.default_rng(0).permutation(list(reference.proteins[0].letters)))
-    assert not gather_templates(only(shuffled), [as_file(reference)]).templates
+    assert not gather_templates(only(shuffled), [imported(reference)]).templates
     assert "set aside" in notices[-1]
 
 
-def test_copies_of_a_chain_are_one_template(reference, sequences, as_file, moved):
-    files = [as_file(moved(reference, seed)) for seed in range(3)]
+def test_copies_of_a_chain_are_one_template(reference, sequences, imported, moved):
+    files = [imported(moved(reference, seed)) for seed in range(3)]
     assert len(gather_templates(sequences, files).templates) == 1
 
 
-def test_a_trace_without_backbone_is_refused(reference, sequences, as_file):
+def test_a_trace_without_backbone_is_refused(reference, sequences, imported):
     atoms = np.where(np.arange(14)[:, None] == 1, reference.atoms, np.nan)
     with pytest.raises(InputError, match=r"model 0\.pdb has no residue with all of"):
-        gather_templates(sequences, [as_file(reference.replace(atoms=atoms))])
+        gather_templates(sequences, [imported(reference.replace(atoms=atoms))])
 
 
 @pytest.fixture
@@ -82,24 +82,24 @@ def burial(reference):
 
 
 @pytest.mark.parametrize(("scale", "along_side_chain"), [(1, 0), (0.01, 0), (1, -1)])
-def test_plddt_is_read_on_either_scale(reference, as_file, burial, scale, along_side_chain):
+def test_plddt_is_read_on_either_scale(reference, imported, burial, scale, along_side_chain):
     plddt = 35 + 60 * burial + along_side_chain * np.arange(14)
-    read = read_plddt(import_model(as_file(reference.replace(b_factors=scale * plddt))))
+    read = read_plddt(imported(reference.replace(b_factors=scale * plddt)))
     assert np.allclose(read, plddt[:, 1], atol=0.6)
 
 
-def test_b_factors_are_not_plddt(reference, as_file, burial):
+def test_b_factors_are_not_plddt(reference, imported, burial):
     for column in [
         90 - 60 * burial,
         40 + 10 * burial + 2 * np.arange(14),
         0 * burial,
         200 * burial,
     ]:
-        assert read_plddt(import_model(as_file(reference.replace(b_factors=column)))) is None
+        assert read_plddt(imported(reference.replace(b_factors=column))) is None
 
 
-def test_an_experimental_entry_has_no_plddt(reference, as_file, burial, tmp_path):
-    structure = import_model(as_file(reference.replace(b_factors=35 + 60 * burial))).structure()
+def test_an_experimental_entry_has_no_plddt(reference, imported, burial, tmp_path):
+    structure = imported(reference.replace(b_factors=35 + 60 * burial)).structure()
     structure.info["_exptl.method"] = "ELECTRON MICROSCOPY"
     structure.make_mmcif_document().write_file(str(tmp_path / "entry.cif"))
     assert read_plddt(import_model(SourceFile.at(tmp_path / "entry.cif"))) is None
@@ -142,9 +142,9 @@ def test_one_owners_predictions_are_not_anothers(sequences, predictor):
     assert log.read_text().count(">") == 2
 
 
-def test_the_predictor_is_not_asked_for_what_a_file_has(reference, sequences, as_file, predictor):
+def test_the_predictor_is_not_asked_for_what_a_file_has(reference, sequences, imported, predictor):
     log = predictor(COPY_REFERENCE)
-    assert gather_templates(sequences, [as_file(reference)]).templates
+    assert gather_templates(sequences, [imported(reference)]).templates
     assert not log.exists()
 
 

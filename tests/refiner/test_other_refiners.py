@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
+import topmast
 from topmast_core.errors import InputError, TopmastError
 from topmast_core.settings import Settings
 from topmast_core.stereochemistry import summarise_geometry
@@ -13,6 +14,7 @@ from topmast_orchestrator.known import Known
 from topmast_orchestrator.machine import Job, Plan
 from topmast_orchestrator.refinement import refine_backbone
 from topmast_refiner import rosetta
+from topmast_refiner.installed import ROSETTA
 from topmast_refiner.mdff import mdff
 from topmast_refiner.obstacles import NO_OBSTACLES
 from topmast_refiner.rounds import complete
@@ -50,7 +52,7 @@ def install(tmp_path, monkeypatch):
         path = tmp_path / "rosetta_scripts"
         path.write_text(f"#!{sys.executable}\n{code}")
         path.chmod(0o755)
-        monkeypatch.setenv(rosetta.EXECUTABLE, str(path))
+        monkeypatch.setenv(ROSETTA, str(path))
 
     return install
 
@@ -71,10 +73,18 @@ def test_the_rosetta_protocol_names_only_what_it_defines():
     assert root.find("PROTOCOLS/Add").get("mover") == mover.get("name")
 
 
-def test_rosettas_absence_and_its_failure_are_explained(reference, density, install, monkeypatch):
-    monkeypatch.delenv(rosetta.EXECUTABLE, raising=False)
-    with pytest.raises(InputError, match=rosetta.EXECUTABLE):
-        rosetta.rosetta(density, reference)
+@pytest.mark.parametrize("method", ["deep", "mainmast"])
+def test_rosettas_absence_is_explained_before_any_other_work(
+    method, example, tmp_path, monkeypatch
+):
+    monkeypatch.delenv(ROSETTA, raising=False)
+    events = []
+    with pytest.raises(InputError, match=ROSETTA):
+        topmast.build(*example, tmp_path, method=method, refiner="rosetta", observe=events.append)
+    assert {event.task for event in events} == {"check_refiner"}
+
+
+def test_rosettas_failure_is_explained(reference, density, install):
     install("raise SystemExit('no database')")
     with pytest.raises(TopmastError, match="status 1 and no model: no database"):
         rosetta.rosetta(density, reference)

@@ -1,24 +1,23 @@
 """Collecting a job's templates, from the user's files and from the site's predictor."""
 
+from topmast_core.imported_model import ImportedModel
 from topmast_core.sequences import Sequences
-from topmast_core.source_file import SourceFile
 from topmast_core.stage import give_notice
 from topmast_fitter.predictor import site_predictor
 from topmast_fitter.templates import Template, Templates
 
 
-def gather_templates(sequences: Sequences, files: list[SourceFile]) -> Templates:
+def gather_templates(sequences: Sequences, files: list[ImportedModel]) -> Templates:
     """The predictor, if the operator named one, is asked for the proteins that no file matches."""
     predictor = site_predictor()
     if not files and not predictor:
         return Templates(templates=())
     # Imported late, since every build runs this stage and most have nothing to align.
-    from topmast_core.imported_model import import_model
     from topmast_fitter.alignment import align_chains, best_templates
 
     found: list[Template] = []
     for source, file in enumerate(files):
-        own = align_chains(import_model(file), sequences, source)
+        own = align_chains(file, sequences, source)
         if not own:
             give_notice(f"{file.name} has no chain like any of the sequences, and is set aside.")
         found += own

@@ -3,18 +3,17 @@
 import io
 import random
 import threading
-from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 
 from topmast_core.amino_acids import ATOM_NAMES
 from topmast_core.density import DensityMap
-from topmast_core.errors import InputError
 from topmast_core.model import Model
 from topmast_core.model_density import around
 from topmast_core.stage import report_progress
 from topmast_refiner.b_factors import fit_b_factors
+from topmast_refiner.installed import require_openmm
 from topmast_refiner.stretches import as_stretches, to_pdb
 
 FORCE_FIELD = "amber14-all.xml"
@@ -33,10 +32,7 @@ def mdff(
     density: DensityMap, model: Model, *, resolution: float | None = None, seed: int = 0
 ) -> Model:
     """An all-atom model after 5 ps of annealing in vacuum, with the map as a potential."""
-    if not (find_spec("openmm") and find_spec("pdbfixer")):
-        raise InputError(
-            "--refiner mdff needs OpenMM: in Topmast's checkout, pip install '.[mdff]'."
-        )
+    require_openmm()
     # The force field has no terms for a residue that is both ends of its chain.
     linked = np.append(False, model.consecutive) | np.append(model.consecutive, False)
     atoms = model.atoms.copy()

@@ -1,7 +1,5 @@
 """Rosetta-CM in the map, for sites with a licence. It has not been run against Rosetta itself."""
 
-import os
-import shutil
 import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,7 +7,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from topmast_core.density import DensityMap
-from topmast_core.errors import InputError, TopmastError
+from topmast_core.errors import TopmastError
 from topmast_core.imported_model import import_model
 from topmast_core.map_io import write_map
 from topmast_core.model import Model
@@ -18,10 +16,10 @@ from topmast_core.source_file import SourceFile
 from topmast_core.stereochemistry import HAS_SLOT
 from topmast_refiner.b_factors import fit_b_factors
 from topmast_refiner.gaps import IN_LOOP, with_gaps_listed
+from topmast_refiner.installed import find_rosetta
 from topmast_refiner.stretches import as_stretches, to_pdb
 from topmast_refiner.target import working_resolution
 
-EXECUTABLE = "TOPMAST_ROSETTA"  # the variable in which the operator names `rosetta_scripts`
 STAGES = {  # Hybridize's three score functions: weights, and the weight of the map
     "stage1": ("score3", 10),
     "stage2": ("score4_smooth_cart", 10),
@@ -54,18 +52,14 @@ def rosetta(
     density: DensityMap, model: Model, *, resolution: float | None = None, seed: int = 0
 ) -> Model:
     """One Rosetta-CM model from an all-atom one. Of what it adds, only what has density is kept."""
-    executable = shutil.which(os.environ.get(EXECUTABLE, ""))
-    if not executable:
-        raise InputError(
-            f"--refiner rosetta needs {EXECUTABLE} set to the path of rosetta_scripts."
-        )
+    executable = find_rosetta()
     resolution = working_resolution(density, model, resolution)
     box, whole = around(density, model.points), with_gaps_listed(model)
     with TemporaryDirectory(prefix="topmast-rosetta-") as scratch:
         folder = Path(scratch)
         _write_job(folder, box, whole, resolution, seed)
         run = subprocess.run(
-            [Path(executable).absolute(), "@flags"], cwd=folder, stdout=subprocess.PIPE,
+            [executable, "@flags"], cwd=folder, stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT, text=True, errors="replace",
         )  # fmt: skip
         written = sorted(folder.glob("out/*.pdb"))
