@@ -1,30 +1,38 @@
-"""Measure the checks of hand, voxel size, register and nucleic acid, on maps and models made wrong.
+"""Measure the checks on maps and models, by giving them ones that are wrong or hold no protein.
 
-python benchmarks/checks.py [CASE | SET]... [--only hand|voxel|register|nucleic]
+python benchmarks/checks.py [CASE | SET]... [--only hand|voxel|scale|register|nucleic|empty]
 """
 
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-from harness import DATA, Case, cases, parser_for, print_header, print_row
+from harness import DATA, ROOT, Case, cases, parser_for, print_header, print_row
 from scipy.spatial import KDTree
+from scipy.spatial.distance import pdist
 
 import topmast
 from topmast_core.amino_acids import LETTERS
+from topmast_core.density import DensityMap
 from topmast_core.grouping import groups
 from topmast_core.imported_model import import_model
-from topmast_core.map_io import read_map
+from topmast_core.map_io import read_map, write_map
+from topmast_core.sequences import Sequences
 from topmast_core.source_file import SourceFile
 from topmast_detector.preparation import prepare
 from topmast_detector.reading import read_model
 from topmast_detector.solvent import load_map
 from topmast_detector.survey import survey
 from topmast_detector.training.corpus import NUCLEIC, read_corpus
+from topmast_detector.training.simulator import simulate_detergent, simulate_noise
 from topmast_detector.training.whole_maps import simulate_map, write_case
+from topmast_fitter.alignment import align_chains
 from topmast_scorer.validation import readable, suspect_stretches
 
 STRETCH = 20  # residues
+SPANS = (12, 22)  # Å; shorter ones are idealised by the detector, and longer ones cross hinges
+EMPTY_MAPS = 20
 COMPLEXES, COMPLEX_RESOLUTIONS = 8, (3.0, 3.5, 4.0, 4.4)
 
 
@@ -51,6 +59,25 @@ def voxel(chosen: list[Case]) -> None:
                 for scale in (0.98, 1, 1.02)
             ]  # fmt: skip
         print_row(case.name, true, *(result.voxel_size.suggested or "none" for result in results))
+
+
+def scale(_: list[Case]) -> None:
+    """A prediction knows nothing of the map, so it is an independent ruler for the voxel size."""
+    print_header("Map", "Voxel, Å", "Suggested", "By the prediction")
+    for predicted in sorted(DATA.glob("*/*/predicted.pdb")):
+        case = predicted.parent
+        with tempfile.TemporaryDirectory() as folder:
+            check = topmast.build(
+                case / "map.mrc.gz", case / "sequence.fasta", folder, refiner="none"
+            ).voxel_size
+            model = import_model(SourceFile.at(Path(folder) / "model.cif")).model
+        first = model.select("residues", model.chain == 0)
+        sequences = Sequences(proteins=(model.proteins[model.chain_protein[0]],))
+        template, *_ = align_chains(import_model(SourceFile.at(predicted)), sequences, 0)
+        _, own, theirs = np.intersect1d(first.number - 1, template.position, return_indices=True)
+        built, true = pdist(first.cas[own]), pdist(template.cas[theirs])
+        ratio = np.median((built / true)[(true > SPANS[0]) & (true < SPANS[1])])
+        print_row(case.name, check.used, check.suggested or "none", float(check.used / ratio))
 
 
 def register(chosen: list[Case]) -> None:
@@ -110,7 +137,8 @@ def nucleic(_: list[Case]) -> None:
     for seed, entry in enumerate(entries[:COMPLEXES]):
         resolution = COMPLEX_RESOLUTIONS[seed % len(COMPLEX_RESOLUTIONS)]
         atoms = entry.other_atoms[entry.other_kinds == NUCLEIC]
-        with tempfile.TemporaryDirectory() as scratch:
+        cas = np.zeros((0, 3))
+        with tempfile.TemporaryDirectory() as scratch, suppress(topmast.NothingBuiltError):
             folder = Path(scratch)
             write_case(entry, simulate_map(entry, resolution, seed), folder)
             topmast.build(folder / "map.mrc", folder / "sequence.fasta", folder / "out")
@@ -119,11 +147,30 @@ def nucleic(_: list[Case]) -> None:
         print_row(entry.name, f"{resolution:g}", len(atoms), len(cas), inside)
 
 
+def empty(_: list[Case]) -> None:
+    """Simulated maps of nothing, each with a sequence to tempt the builder."""
+    print_header("Simulated", "Maps", "With a model", "Residues", "Confident")
+    for name, simulate in {"noise": simulate_noise, "detergent": simulate_detergent}.items():
+        built = []
+        for seed in range(EMPTY_MAPS):
+            values = simulate(64, np.random.default_rng(seed))
+            density = DensityMap(values=values, origin=np.zeros(3), voxel_size=np.ones(3))
+            with tempfile.TemporaryDirectory() as folder, suppress(topmast.NothingBuiltError):
+                write_map(density, path := Path(folder) / "map.mrc")
+                best = topmast.build(
+                    path, ROOT / "examples/simulated/sequence.fasta", folder
+                ).models[0]
+                built.append((1, best.residues, best.confident_residues))
+        print_row(name, EMPTY_MAPS, *np.reshape(built, (-1, 3)).sum(axis=0, dtype=int))
+
+
 CHECKS = {
     "hand": (hand, ["clear", "hard"]),
     "voxel": (voxel, ["clear"]),
+    "scale": (scale, []),
     "register": (register, ["clear"]),
     "nucleic": (nucleic, []),
+    "empty": (empty, []),
 }
 
 if __name__ == "__main__":

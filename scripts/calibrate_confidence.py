@@ -35,7 +35,7 @@ def observe(entry: Entry, resolution: float, seed: int) -> dict[str, np.ndarray]
     records = {}
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        write_case(entry, simulate_map(entry, resolution, seed), folder)
+        write_case(entry, simulate_map(entry, resolution, seed, moving=seed % 2 == 1), folder)
         files = {"map": folder / "map.mrc", "sequences": folder / "sequence.fasta"}
         files = {role: SourceFile.at(path) for role, path in files.items()}
         settings = Settings(effort="fast", hand="keep")

@@ -25,7 +25,7 @@ from topmast_detector.growth import reread
 from topmast_detector.preparation import prepare
 from topmast_detector.reading import read
 from topmast_detector.solvent import load_map
-from topmast_detector.training.simulator import add_detergent, image, simulate_noise
+from topmast_detector.training.simulator import simulate_detergent, simulate_noise
 from topmast_detector.training.whole_maps import entry_of, simulate_map, write_case
 from topmast_scorer.evaluation import evaluate
 
@@ -124,24 +124,22 @@ def test_a_mirrored_map_is_flipped_unless_told_not_to(example, truth, tmp_path):
     assert any("LOOKS LIKE THE WRONG HAND" in event.message for event in events)
 
 
+@pytest.mark.parametrize("simulate", [simulate_noise, simulate_detergent])
 @pytest.mark.parametrize("seed", range(3))
-def test_nothing_is_built_in_noise(example, tmp_path, seed):
-    values = simulate_noise(56, np.random.default_rng(seed))
+def test_nothing_is_built_in_noise_or_detergent(example, tmp_path, simulate, seed):
+    values = simulate(56, np.random.default_rng(seed))
     write_map(
-        DensityMap(values=values, origin=np.zeros(3), voxel_size=np.ones(3)), tmp_path / "noise.mrc"
+        DensityMap(values=values, origin=np.zeros(3), voxel_size=np.ones(3)), tmp_path / "empty.mrc"
     )
     with pytest.raises(topmast.NothingBuiltError):
-        topmast.build(tmp_path / "noise.mrc", example[1] if seed else None, tmp_path / "out")
+        topmast.build(tmp_path / "empty.mrc", example[1] if seed else None, tmp_path / "out")
     assert not list(tmp_path.glob("out/*"))
 
 
-def test_nothing_is_built_in_detergent(example, tmp_path):
-    rng, signal = np.random.default_rng(0), np.zeros((64, 64, 64), np.float32)
-    add_detergent(signal, rng)
-    micelle = DensityMap(values=image(signal, 3.5, rng), origin=np.zeros(3), voxel_size=np.ones(3))
-    write_map(micelle, tmp_path / "micelle.mrc")
-    with pytest.raises(topmast.NothingBuiltError):
-        topmast.build(tmp_path / "micelle.mrc", example[1], tmp_path / "out")
+def test_a_moving_part_is_built_through_the_noise_of_a_sharper_map(truth, tmp_path):
+    write_case(entry_of(truth), simulate_map(entry_of(truth), 4.2, 1, moving=True), tmp_path)
+    topmast.build(tmp_path / "map.mrc", tmp_path / "sequence.fasta", tmp_path / "out")
+    assert placed(tmp_path / "out", truth) > 0.8
 
 
 def test_a_box_smaller_than_a_tile_is_no_crash(example, truth, tmp_path):

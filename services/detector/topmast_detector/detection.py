@@ -11,7 +11,7 @@ from topmast_detector.tiles import scan
 LEAST_PROBABILITY = 0.02  # of a Cα; voxels under it are not kept
 LEAST_CELL_PROBABILITY = 0.003  # cells with no voxel over it hold no backbone either
 LEAST_BACKBONE_PROBABILITY = 0.05
-NUCLEIC_PROBABILITY = 0.8  # from which no protein is built in a cell
+NUCLEIC_PROBABILITY = 0.93  # from which no protein is built in a cell
 _WITHIN_CELL = np.indices((CELL,) * 3).reshape(3, -1).T
 
 

@@ -79,10 +79,10 @@ class GridNetwork(nn.Module):
         fine = self.widen(self.decode_fine(fine + _enlarge(above, 2))).relu_()
         return [level.permute(0, 2, 3, 4, 1) for level in (fine, middle, coarse)]
 
-    def read_out(self, cells: Tensor, channels: int = GRID_CHANNELS) -> Tensor:
-        """The first `channels` of `outputs.GRID`, from (..., features) of 2 Å cells."""
-        return functional.linear(cells, self.head.weight[:channels], self.head.bias[:channels])
+    def read_out(self, cells: Tensor, channels: slice = slice(None)) -> Tensor:
+        """Some `channels` of `outputs.GRID`, from (..., features) of 2 Å cells."""
+        return functional.linear(cells, self.head.weight[channels], self.head.bias[channels])
 
     def forward(self, tiles: Tensor, channels: int = GRID_CHANNELS) -> Tensor:
         """(batch, x / 2, y / 2, z / 2, channels) of (batch, x, y, z) density."""
-        return self.read_out(self.features(tiles)[0], channels)
+        return self.read_out(self.features(tiles)[0], slice(channels))

@@ -14,11 +14,12 @@ from topmast_core.geometry import frame_angle, frame_axes
 from topmast_core.mean_shift import absorb
 from topmast_core.model import Model
 from topmast_core.stage import report_progress
+from topmast_detector.legibility import legible
 from topmast_detector.reading import read, read_model
 
 SAME_DISTANCE, SAME_ANGLE = 1.0, 35.0  # Å and degrees within which two frames are one candidate
-LEAST_KEPT = -3.0  # log odds of being right
-LEAST_GROWING = -1.5
+LEAST_KEPT = -2.0  # log odds of being right
+LEAST_GROWING = -1.0
 MOST_PER_SEED = 4  # in featureless density, frames would otherwise settle everywhere
 CERTAIN = 3.0  # such a residue is not tried backwards
 
@@ -26,6 +27,7 @@ CERTAIN = 3.0  # such a residue is not tried backwards
 def find_residues(prepared: DensityMap, seeds: Frames, *, rounds: int) -> Readings:
     """Step 1, second half: candidate residues, grown for up to `rounds` steps from the seeds."""
     found = settle(prepared, seeds.backbones, passes=3)
+    found = found.select("residues", legible(found.cas, _distinct(found)))
     doubtful = found.backbones[(found.right < CERTAIN) & (found.near_ca > LEAST_KEPT)]
     backwards = settle(prepared, doubtful[:, ::-1], passes=3)
     found = _distinct(found.join("residues", backwards))

@@ -32,7 +32,10 @@ RELIABLE, PARTLY_RELIABLE = 0.85, 0.4  # the mean confidence of the built residu
 
 
 def nothing_built() -> OutputFiles:
-    raise NothingBuiltError("No protein could be built in this map.")
+    raise NothingBuiltError(
+        "No protein could be built in this map. If it is worse than about 5 Å, "
+        "`topmast fit` may still place a predicted model in it."
+    )
 
 
 def publish(

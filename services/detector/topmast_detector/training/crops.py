@@ -8,11 +8,20 @@ from scipy.spatial.transform import Rotation
 from topmast_core.amino_acids import CA, SLOTS
 from topmast_core.splat import add_gaussians
 from topmast_detector.training.corpus import NUCLEIC, Entry
-from topmast_detector.training.simulator import draw_resolution, image, lay_atoms, mobility_of
+from topmast_detector.training.simulator import (
+    draw_resolution,
+    image,
+    lay_atoms,
+    mobility_of,
+    simulate_detergent,
+    simulate_noise,
+)
 
 PAD = 4.0  # Å beyond the box from which atoms still reach into it
 # If every crop were centred on protein, the networks would learn to expect it in any noise.
 ASTRAY_SHARE, ASTRAY_SPREAD = 0.4, 18.0  # of simulated crops; Å along each axis
+EMPTY_SHARE = 0.08  # of crops; see `empty_crop`
+MOVING_SHARE = 0.45  # of simulated crops: these come from a map that is sharper elsewhere
 
 
 @dataclass(frozen=True)
@@ -43,7 +52,7 @@ def make_crop(
     anchors = nucleic if len(nucleic) and rng.random() < 0.7 else entry.atoms[:, CA]
     astray = entry.density is None and rng.random() < ASTRAY_SHARE
     centre = anchors[rng.integers(len(anchors))] + rng.normal(0, ASTRAY_SPREAD if astray else 4, 3)
-    turn = Rotation.random(rng=rng).as_matrix() * rng.uniform(0.975, 1.025)
+    turn = Rotation.random(rng=rng).as_matrix() * rng.uniform(0.97, 1.03)
 
     def move(points: np.ndarray) -> np.ndarray:
         return ((points - centre) @ turn + size / 2).astype(np.float32)
@@ -57,13 +66,14 @@ def make_crop(
     elements = entry.other_elements[inside(others)]
     is_nucleic = entry.other_kinds[inside(others)] == NUCLEIC
     others = others[inside(others)]
-    mobility = mobility_of(entry)[kept]
 
     if entry.density is None:
+        moving = rng.random() < MOVING_SHARE
+        mobility = mobility_of(entry)[kept] * rng.uniform(1, 1.6 if moving else 1)
         signal = lay_atoms(
             atoms, entry.codes[kept], mobility, others, elements, size, resolution, rng
         )
-        density = image(signal, resolution, rng)
+        density = image(signal, resolution, rng, moving=moving)
     else:
         voxels = np.moveaxis(np.indices((size,) * 3), 0, -1)
         density = entry.density.at((voxels - size / 2) @ np.linalg.inv(turn) + centre)
@@ -76,9 +86,16 @@ def make_crop(
         is_nucleic &= zone[tuple(np.rint(others).astype(int).clip(0, size - 1).T)] > 0.5
         kept, atoms = kept[shown], atoms[shown]
     if rng.random() < 0.22:
-        np.maximum(density, 0, out=density)
+        _clip(density, rng)
     bonded = entry.bonded[kept[:-1]] & (np.diff(kept) == 1)
     return Crop(density, atoms, entry.codes[kept], bonded, others, is_nucleic, resolution)
+
+
+def empty_crop(size: int, rng: np.random.Generator) -> Crop:
+    """Noise or detergent with no protein, as high as if it were the best that its map has."""
+    density = (simulate_noise if rng.random() < 0.4 else simulate_detergent)(size, rng)
+    atoms, none = np.zeros((0, SLOTS, 3), np.float32), np.zeros(0, bool)
+    return Crop(density, atoms, none.astype(int), none, atoms[:, CA], none, np.nan)
 
 
 def _scale(density: np.ndarray, landmarks: np.ndarray, rng: np.random.Generator) -> None:
@@ -91,6 +108,12 @@ def _scale(density: np.ndarray, landmarks: np.ndarray, rng: np.random.Generator)
         level = density[tuple(voxels.T)].mean()
         density *= rng.lognormal(-0.05, 0.28) / max(level, 1.5 * density.std(), 1e-12)
     density += rng.normal(0, 0.04)
+
+
+def _clip(density: np.ndarray, rng: np.random.Generator) -> None:
+    """Remove what is negative; or what is weak too, as a contour or a denoising program does."""
+    floor = rng.uniform(0, 0.35) * (rng.random() < 0.3)
+    np.maximum((density - floor) / (1 - floor), 0, out=density)
 
 
 def _zone(atoms: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:

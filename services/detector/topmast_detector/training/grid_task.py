@@ -16,7 +16,7 @@ from topmast_detector.outputs import (
     VOXELS_PER_CELL,
 )
 from topmast_detector.training.corpus import Entry
-from topmast_detector.training.crops import Crop, draw_entry, make_crop
+from topmast_detector.training.crops import EMPTY_SHARE, Crop, draw_entry, empty_crop, make_crop
 from topmast_detector.training.labels import true_landmarks
 
 CROP_SIZE = 32  # Å
@@ -89,10 +89,16 @@ def _label(crop: Crop, first_cell: int, rng: np.random.Generator) -> dict[str, n
     }
 
 
+def _draw_crop(entries: list[Entry], rng: np.random.Generator) -> Crop:
+    if rng.random() < EMPTY_SHARE:
+        return empty_crop(CROP_SIZE, rng)
+    return make_crop(draw_entry(entries, rng, TRIES), CROP_SIZE, rng)
+
+
 def make_batch(entries: list[Entry], rng: np.random.Generator, scale: int) -> Batch:
     cells = (CROP_SIZE // CELL) ** 3
     crops = [
-        _label(make_crop(draw_entry(entries, rng, TRIES), CROP_SIZE, rng), place * cells, rng)
+        _label(_draw_crop(entries, rng), place * cells, rng)
         for place in range(CROPS_PER_BATCH * scale)
     ]
     return {key: torch.from_numpy(np.concatenate([c[key] for c in crops])) for key in crops[0]}
@@ -102,11 +108,9 @@ def measure(network: GridNetwork, batch: Batch, dtype: torch.dtype) -> dict[str,
     """The loss, and the figures that are shown beside it."""
     batch = {key: value.to(network.head.weight.device) for key, value in batch.items()}
     fine, middle, coarse = network.features(batch["density"].to(dtype))
-    ca_logits = network.read_out(fine, GRID["ca"].stop).float()
+    ca_logits = network.read_out(fine, GRID["ca"]).float()
     peak_loss = functional.binary_cross_entropy_with_logits(ca_logits, batch["peaks"])
-    nucleic_logits = functional.linear(
-        fine, network.head.weight[GRID["nucleic"]], network.head.bias[GRID["nucleic"]]
-    ).float()[..., 0]
+    nucleic_logits = network.read_out(fine, GRID["nucleic"]).float()[..., 0]
     nucleic_loss = functional.binary_cross_entropy_with_logits(
         nucleic_logits, batch["nucleic"], pos_weight=fine.new_tensor(NUCLEIC_WEIGHT).float()
     )

@@ -26,16 +26,15 @@ from topmast_detector.outputs import RESIDUE, TYPICAL_LANDMARKS, TYPICAL_RESOLUT
 from topmast_detector.patches import sample_patches
 from topmast_detector.residue_network import ResidueNetwork
 from topmast_detector.training.corpus import Entry
-from topmast_detector.training.crops import draw_entry, make_crop
+from topmast_detector.training.crops import EMPTY_SHARE, draw_entry, empty_crop, make_crop
 from topmast_detector.training.labels import true_landmarks
-from topmast_detector.training.simulator import simulate_noise
 
 CROP_SIZE = 54  # Å
 MARGIN = 8  # Å; a frame nearer than this to the crop's edge would read past it
 FRAMES_PER_BATCH = 3072
 FRAMES_PER_CROP = 256
 MIRRORED_SHARE = 0.06  # of crops
-EMPTY_SHARE = 0.04  # of crops, which hold only noise
+UNREADABLE = 5.4  # Å; past it most frames are made wrong, or any blur would pass for protein
 FEWEST_RESIDUES = 20  # with fewer, a crop is barren: it only teaches what is not protein
 BARREN_FRAMES = 64
 RECYCLED_SHARE = 0.3  # of frames: these are moved by the network before it is trained on them
@@ -106,7 +105,8 @@ def _make_scene(entry: Entry, rng: np.random.Generator) -> Scene | None:
     chosen = backbones[np.resize(rng.permutation(len(backbones)), count)]
     recycled = rng.random(count) < RECYCLED_SHARE
     # What each frame starts as: nearly right, far off, backwards, anyhow, or anywhere.
-    odds = np.where(recycled[:, None], [0.17, 0.36, 0.55, 0.7], [0.8, 0.93, 0.95, 0.98])
+    wild = recycled | (crop.resolution > UNREADABLE)
+    odds = np.where(wild[:, None], [0.17, 0.36, 0.55, 0.7], [0.8, 0.93, 0.95, 0.98])
     kind = (rng.random((count, 1)) > odds).sum(axis=1)
     chosen[kind == 2] = chosen[kind == 2, ::-1]
     frames = np.where(
@@ -124,7 +124,7 @@ def _make_scene(entry: Entry, rng: np.random.Generator) -> Scene | None:
     moves[1] = rng.choice(3, recycled.sum(), p=[0.8, 0.1, 0.1])
     frames = frames.astype(np.float32)
     if rng.random() < EMPTY_SHARE:
-        density, mirrored = simulate_noise(CROP_SIZE, rng), False
+        density, mirrored = empty_crop(CROP_SIZE, rng).density, False
         landmarks, others = landmarks + 2 * CROP_SIZE, others + 2 * CROP_SIZE  # out of sight
     return Scene(
         density, landmarks, codes, others[crop.nucleic], crop.resolution, mirrored,

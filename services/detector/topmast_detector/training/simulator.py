@@ -20,6 +20,7 @@ HYDROGEN_COUNTS = (  # on each heavy atom, in slot order; hydrogen scatters elec
     "11002203 11002002 0100222 110022002 11002221022 110021 1100113 1100133 11002010101111 "
     "110020111101 11003"
 )
+SHARPEST = 1.7  # Å of resolution
 ATOM_B = 26.0  # Å², the width of an atom at rest
 ATOMS_PER_CUBIC_ANGSTROM = 0.05
 
@@ -39,8 +40,8 @@ _CARBOXYLATE[LETTERS.index("D"), 5:8] = _CARBOXYLATE[LETTERS.index("E"), 6:9] = 
 
 
 def draw_resolution(rng: np.random.Generator) -> float:
-    ranges = [(1.7, 2.8), (2.8, 3.8), (3.8, 4.6), (4.6, 5.4)]
-    return rng.uniform(*ranges[rng.choice(4, p=[0.1, 0.42, 0.4, 0.08])])
+    ranges = [(SHARPEST, 2.8), (2.8, 3.8), (3.8, 4.6), (4.6, 5.4), (5.4, 8)]
+    return rng.uniform(*ranges[rng.choice(5, p=[0.08, 0.36, 0.41, 0.125, 0.025])])
 
 
 def mobility_of(entry: Entry) -> np.ndarray:
@@ -117,8 +118,24 @@ def simulate_noise(size: int, rng: np.random.Generator) -> np.ndarray:
     return density * np.float32(rng.uniform(0.1, 0.6) / density.std())
 
 
-def image(signal: np.ndarray, resolution: float, rng: np.random.Generator) -> np.ndarray:
-    """The microscope and the reconstruction: solvent contrast, noise, weighting, sharpening."""
+def simulate_detergent(size: int, rng: np.random.Generator) -> np.ndarray:
+    """An (x, y, z) cube with a micelle and no protein, turned up as if it were protein."""
+    signal = np.zeros((size,) * 3, np.float32)
+    add_detergent(signal, rng)
+    density = image(signal, draw_resolution(rng), rng)
+    return density * np.float32(rng.uniform(0.5, 1.4) / np.quantile(np.abs(density), 0.98))
+
+
+def image(
+    signal: np.ndarray, resolution: float, rng: np.random.Generator, *, moving: bool = False
+) -> np.ndarray:
+    """The microscope and the reconstruction: solvent contrast, noise, weighting, sharpening.
+
+    A `moving` part is filtered for the sharper rest of its map, so its finest detail is all noise.
+    """
+    local = resolution
+    if moving:
+        resolution = max(local * rng.uniform(0.62, 1), SHARPEST)
     size = len(signal)
     vectors, lengths = _frequencies(size)
     s = np.linspace(0, 1, 512)  # every filter is radial, so it is tabulated and looked up
@@ -141,6 +158,28 @@ def image(signal: np.ndarray, resolution: float, rng: np.random.Generator) -> np
     stretched = np.sqrt(lengths**2 + (vectors @ weak.astype(np.float32)) ** 2)
     shell = np.minimum(stretched * (len(s) - 1), len(s) - 1).astype(np.intp)
     spectrum = fft.rfftn(signal) * (gain * solvent).astype(np.float32)[shell]
-    white = rng.standard_normal((*shell.shape, 2), np.float32).view(np.complex64)[..., 0]
+    if moving:  # by the B that takes the signal down to the noise at the local resolution
+        b = 2 * local**2 * (np.interp(1 / local, s, rise) - 1) + motion_b
+        spectrum *= _swaying(vectors, max(b, 0), rng)
+    if moving and rng.random() < 0.6:
+        white = _noise_in_specimen(signal, rng)
+    else:
+        white = rng.standard_normal((*shell.shape, 2), np.float32).view(np.complex64)[..., 0]
     spectrum += white * (gain * noise * np.sqrt(size**3 / 2)).astype(np.float32)[shell]
     return fft.irfftn(spectrum, signal.shape)
+
+
+def _noise_in_specimen(signal: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A spectrum of noise that spares the solvent, as mixed states and overfitting do."""
+    inside = np.minimum(ndimage.uniform_filter(signal, 9) / 0.02, 1)
+    low, high = rng.uniform(0.1, 0.8), rng.uniform(1, 1.4)
+    noise = rng.standard_normal(signal.shape, np.float32) * (low + (high - low) * inside)
+    return fft.rfftn(noise * np.float32(np.sqrt(2 / signal.size)))
+
+
+def _swaying(vectors: np.ndarray, b: float, rng: np.random.Generator) -> np.ndarray:
+    """(...,) what is left of (..., 3) frequencies by motion of `b` Å², more along some axes."""
+    axes = Rotation.random(rng=rng).as_matrix().astype(np.float32)
+    shares = rng.dirichlet(np.full(3, rng.uniform(0.7, 5)))
+    each = 3 * shares * (b + rng.uniform(0, 30))
+    return np.exp(np.square(vectors @ axes) @ (-each / 4).astype(np.float32))

@@ -18,7 +18,13 @@ MARGIN = 8  # Å of solvent on each side
 
 
 def simulate_map(
-    entry: Entry, resolution: float, seed: int, size: int | None = None, imaging: int | None = None
+    entry: Entry,
+    resolution: float,
+    seed: int,
+    size: int | None = None,
+    imaging: int | None = None,
+    *,
+    moving: bool = False,
 ) -> DensityMap:
     """A cube of `size` 1 Å voxels, or just enough of them, with the structure where it lies.
 
@@ -34,7 +40,8 @@ def simulate_map(
         entry.other_elements, size, resolution, rng,
     )  # fmt: skip
     rng = rng if imaging is None else np.random.default_rng(imaging)
-    return DensityMap(values=image(signal, resolution, rng), origin=origin, voxel_size=np.ones(3))
+    values = image(signal, resolution, rng, moving=moving)
+    return DensityMap(values=values, origin=origin, voxel_size=np.ones(3))
 
 
 def entry_of(model: Model) -> Entry:
