@@ -46,8 +46,8 @@ class Recipe:
 
 
 RECIPES = {
-    "grid": Recipe(GridNetwork, grid_task.make_batch, grid_task.measure, 1.2e-3, 15_500),
-    "residue": Recipe(ResidueNetwork, residue_task.make_batch, residue_task.measure, 2e-3, 12_650),
+    "grid": Recipe(GridNetwork, grid_task.make_batch, grid_task.measure, 1.2e-3, 24_000),
+    "residue": Recipe(ResidueNetwork, residue_task.make_batch, residue_task.measure, 2e-3, 19_450),
 }
 
 
