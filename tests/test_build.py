@@ -136,6 +136,15 @@ def test_nothing_is_built_in_noise_or_detergent(example, tmp_path, simulate, see
     assert not list(tmp_path.glob("out/*"))
 
 
+def test_a_sequence_that_fits_detergent_by_chance_is_no_model(example, tmp_path):
+    values = simulate_detergent(64, np.random.default_rng(7))
+    write_map(
+        DensityMap(values=values, origin=np.zeros(3), voxel_size=np.ones(3)), tmp_path / "empty.mrc"
+    )
+    with pytest.raises(topmast.NothingBuiltError):
+        topmast.build(tmp_path / "empty.mrc", example[1], tmp_path / "out", **QUICK)
+
+
 def test_a_moving_part_is_built_through_the_noise_of_a_sharper_map(truth, tmp_path):
     write_case(entry_of(truth), simulate_map(entry_of(truth), 4.2, 1, moving=True), tmp_path)
     topmast.build(tmp_path / "map.mrc", tmp_path / "sequence.fasta", tmp_path / "out")

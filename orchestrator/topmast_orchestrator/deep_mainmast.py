@@ -53,7 +53,7 @@ def build(plan: Plan) -> str:
         _likeliest(plan, known, backbones, sweep.refined),
     )
     candidates = [candidate for some in finished.values() for candidate in some]
-    if not candidates:
+    if all(plan.facts(each.scored)["by_chance"] for each in candidates):
         return plan.run("publish", "scorer.nothing_built")
     if sweep.mends and any(copies):
         candidates += _mend(plan, known, candidates, pools.get("combined", traced), copies, sweep)

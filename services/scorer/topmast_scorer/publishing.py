@@ -28,7 +28,7 @@ from topmast_scorer.confident_model import confident_part
 from topmast_scorer.placing import scored_in_map
 from topmast_scorer.scores import ScoredModel, rank
 
-RELIABLE, PARTLY_RELIABLE = 0.85, 0.4  # the mean confidence of the built residues
+RELIABLE, PARTLY_RELIABLE = 0.9, 0.4  # the mean confidence of the built residues
 
 
 def nothing_built() -> OutputFiles:

@@ -11,7 +11,7 @@ from topmast_core.grouping import groups
 from topmast_core.model import Model
 from topmast_core.record import Facts, Record, Shape
 from topmast_core.symmetry import Symmetry
-from topmast_scorer.confidence import NAMED, confidences
+from topmast_scorer.confidence import KEPT, NAMED, confidences
 from topmast_scorer.daq import amino_acid_daq
 from topmast_scorer.dot import dot_score
 
@@ -32,8 +32,15 @@ class ScoredModel(Record):
     def has_daq(self) -> bool:
         return not np.isnan(self.daq).all()
 
+    @property
+    def by_chance(self) -> bool:
+        """Any sequence can be laid through noise, but then no residue of it is likely right."""
+        likely = (self.confidence > 0.5) | self.model.predicted
+        return not likely.any() and bool(self.backbone_confidence.mean() < KEPT)
+
     def facts(self) -> Facts:
         return {
+            "by_chance": self.by_chance,
             "expected_right": float(self.confidence.sum()),
             "doubtful_share": float((self.confidence < NAMED).mean()),
         }

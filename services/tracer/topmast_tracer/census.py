@@ -15,6 +15,7 @@ from topmast_tracer.walk import LEAST_PATH, Census, Walker
 DECOY_MARGIN = 1.5  # times what the reversed sequence scores, for a path to be unmistakable
 LEAST_WORTH = 15.0  # log odds, net of breaks, for weak paths to show that a protein is there
 SPARE_ROOM = 1.2  # times the residues that are accounted for
+SURE_FRAME = 2.0  # log odds; counting all likely ones gives a blurred map 1.7 times its residues
 UNLIMITED = 10_000
 
 
@@ -57,4 +58,4 @@ def take_census(
 def _backbone_places(graph: ResidueGraph) -> int:
     """About how many residues the map holds."""
     right = graph.residues.right
-    return int((right[np.unique(absorb(graph.rivals, right))] > 0).sum())
+    return int((right[np.unique(absorb(graph.rivals, right))] > SURE_FRAME).sum())
