@@ -21,7 +21,7 @@ from topmast_tracer.viterbi import best_paths, best_stretch
 
 LEAST_PATH = BREAK_COST / 2  # less than a break, since a short path may yet be joined to another
 FIRST_PICK_SHARE = 0.4  # of the proteins, drawn by lot in a shaken walk
-MOST_ROUNDS = 12  # of each phase
+MOST_ROUNDS = 12  # of each phase; or one for each copy found, since a round may add only one
 INTACT_SHARE = 0.8  # a path that better ones have cut to less waits for the next round
 
 Found = TypeVar("Found")
@@ -91,9 +91,10 @@ class Walker:
         hopeful, limits = np.flatnonzero(copies).tolist(), {} if anywhere else self.territories
         # Those that were sighted go first, and leave the others much less to search.
         for group in [p for p in hopeful if p in limits], [p for p in hopeful if p not in limits]:
-            for _ in range(MOST_ROUNDS):
-                if group:
-                    group = self._round(group, np.resize(least, len(copies)), copies, limits)
+            done = 0
+            while group and done < max(MOST_ROUNDS, *(self.uses[p].max() for p in group)):
+                group = self._round(group, np.resize(least, len(copies)), copies, limits)
+                done += 1
 
     def _for_each(
         self,
