@@ -34,9 +34,9 @@ class ScoredModel(Record):
 
     @property
     def by_chance(self) -> bool:
-        """Any sequence can be laid through noise, but then no residue of it is likely right."""
-        likely = (self.confidence > 0.5) | self.model.predicted
-        return not likely.any() and bool(self.backbone_confidence.mean() < KEPT)
+        """Any sequence can be laid through noise, but then no residue of it is confident."""
+        trusted = (self.confidence >= NAMED) | self.model.predicted
+        return not trusted.any() and bool(self.backbone_confidence.mean() < KEPT)
 
     def facts(self) -> Facts:
         return {
