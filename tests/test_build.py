@@ -21,6 +21,7 @@ from topmast_core.density import DensityMap
 from topmast_core.map_io import read_map, write_map
 from topmast_core.model_io import to_mmcif
 from topmast_core.source_file import SourceFile
+from topmast_core.symmetry import Symmetry
 from topmast_detector.growth import reread
 from topmast_detector.preparation import prepare
 from topmast_detector.reading import read
@@ -28,6 +29,7 @@ from topmast_detector.solvent import load_map
 from topmast_detector.training.simulator import simulate_detergent, simulate_noise
 from topmast_detector.training.whole_maps import entry_of, simulate_map, write_case
 from topmast_scorer.evaluation import evaluate
+from topmast_scorer.scores import ScoredModel
 
 QUICK = {"effort": "fast", "refiner": "none"}
 
@@ -136,13 +138,16 @@ def test_nothing_is_built_in_noise_or_detergent(example, tmp_path, simulate, see
     assert not list(tmp_path.glob("out/*"))
 
 
-def test_a_sequence_that_fits_detergent_by_chance_is_no_model(example, tmp_path):
-    values = simulate_detergent(64, np.random.default_rng(7))
-    write_map(
-        DensityMap(values=values, origin=np.zeros(3), voxel_size=np.ones(3)), tmp_path / "empty.mrc"
-    )
-    with pytest.raises(topmast.NothingBuiltError):
-        topmast.build(tmp_path / "empty.mrc", example[1], tmp_path / "out", **QUICK)
+def test_a_model_with_nothing_to_trust_is_put_down_to_chance(truth):
+    each = np.ones(len(truth.codes))
+    doubtful = ScoredModel(
+        label="traced", model=truth, daq=0 * each, dot=0, confidence=0.3 * each,
+        backbone_confidence=0.7 * each, likeliest=truth.codes, symmetry=Symmetry(kind="none"),
+    )  # fmt: skip
+    assert doubtful.facts()["by_chance"]
+    assert not doubtful.replace(backbone_confidence=0.95 * each).by_chance
+    assert not doubtful.replace(confidence=np.linspace(0, 0.9, len(each))).by_chance
+    assert not doubtful.replace(model=truth.replace(predicted=each)).by_chance
 
 
 def test_a_moving_part_is_built_through_the_noise_of_a_sharper_map(truth, tmp_path):
