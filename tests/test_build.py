@@ -26,7 +26,12 @@ from topmast_detector.growth import reread
 from topmast_detector.preparation import prepare
 from topmast_detector.reading import read
 from topmast_detector.solvent import load_map
-from topmast_detector.training.simulator import simulate_detergent, simulate_noise
+from topmast_detector.training.simulator import (
+    add_detergent,
+    image,
+    simulate_detergent,
+    simulate_noise,
+)
 from topmast_detector.training.whole_maps import entry_of, simulate_map, write_case
 from topmast_scorer.evaluation import evaluate
 from topmast_scorer.scores import ScoredModel
@@ -136,6 +141,15 @@ def test_nothing_is_built_in_noise_or_detergent(example, tmp_path, simulate, see
     with pytest.raises(topmast.NothingBuiltError):
         topmast.build(tmp_path / "empty.mrc", example[1] if seed else None, tmp_path / "out")
     assert not list(tmp_path.glob("out/*"))
+
+
+def test_nothing_is_built_in_a_whole_micelle(example, tmp_path):
+    rng, signal = np.random.default_rng(0), np.zeros((64, 64, 64), np.float32)
+    add_detergent(signal, rng)
+    micelle = DensityMap(values=image(signal, 3.5, rng), origin=np.zeros(3), voxel_size=np.ones(3))
+    write_map(micelle, tmp_path / "micelle.mrc")
+    with pytest.raises(topmast.NothingBuiltError):
+        topmast.build(tmp_path / "micelle.mrc", example[1], tmp_path / "out")
 
 
 def test_a_model_with_nothing_to_trust_is_put_down_to_chance(truth):

@@ -84,7 +84,10 @@ def test_rosettas_absence_is_explained_before_any_other_work(
     assert {event.task for event in events} == {"check_refiner"}
 
 
-def test_rosettas_failure_is_explained(reference, density, install):
+def test_rosettas_absence_and_its_failure_are_explained(reference, density, install, monkeypatch):
+    monkeypatch.delenv(ROSETTA, raising=False)
+    with pytest.raises(InputError, match=ROSETTA):
+        rosetta.rosetta(density, reference)
     install("raise SystemExit('no database')")
     with pytest.raises(TopmastError, match="status 1 and no model: no database"):
         rosetta.rosetta(density, reference)
