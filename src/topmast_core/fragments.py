@@ -1,11 +1,15 @@
 """Fragments: stretches of backbone with a place in a sequence, which may contradict each other."""
 
-from typing import Annotated, Self
+from typing import Annotated, Self, TypedDict
 
 import numpy as np
 
-from topmast_core.record import Facts, Record, Shape
+from topmast_core.record import Record, Shape
 from topmast_core.sequences import Sequences
+
+
+class FragmentFacts(TypedDict):
+    fragments: int
 
 
 class Fragments(Record):
@@ -75,5 +79,5 @@ class Fragments(Record):
             offsets[self.protein] + self.position
         ]
 
-    def facts(self) -> Facts:
+    def facts(self) -> FragmentFacts:
         return {"fragments": int(self.starts.sum())}

@@ -8,8 +8,8 @@ import numpy as np
 
 from topmast_core.amino_acids import ATOM_NAMES, CA, SLOTS, encode
 from topmast_core.errors import InputError
-from topmast_core.model import Model
-from topmast_core.record import Facts, Record, Shape
+from topmast_core.model import Model, ModelFacts
+from topmast_core.record import Record, Shape
 from topmast_core.sequences import Protein
 from topmast_core.source_file import SourceFile
 from topmast_core.text_files import read_text
@@ -37,7 +37,7 @@ class ImportedModel(Record):
     def structure(self) -> gemmi.Structure:
         return gemmi.read_structure_string(self.mmcif.tobytes(), format=gemmi.CoorFormat.Mmcif)
 
-    def facts(self) -> Facts:
+    def facts(self) -> ModelFacts:
         return self.model.facts()
 
 

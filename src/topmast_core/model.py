@@ -1,13 +1,13 @@
 """A protein model, whole or in part."""
 
-from typing import Annotated, Self
+from typing import Annotated, Self, TypedDict
 
 import numpy as np
 from pydantic import model_validator
 
 from topmast_core.amino_acids import CA, CB, GLYCINE, SLOTS, C, O
 from topmast_core.geometry import IDEAL_CB, to_map_frame, unit
-from topmast_core.record import Facts, Record, Shape
+from topmast_core.record import Record, Shape
 from topmast_core.sequences import Protein
 
 START_B = 50.0  # Å², until B factors are fitted
@@ -23,6 +23,12 @@ def backbone_atoms(detected: np.ndarray, codes: np.ndarray) -> dict[str, np.ndar
     atoms[:, CB] = to_map_frame(IDEAL_CB[None], detected[:, :O])[:, 0]
     atoms[codes == GLYCINE, CB] = np.nan
     return {"atoms": atoms, "b_factors": np.full(atoms.shape[:2], START_B)}
+
+
+class ModelFacts(TypedDict):
+    residues: int
+    chains: int
+    most_copies: int
 
 
 class Model(Record):
@@ -85,7 +91,7 @@ class Model(Record):
         """(residues,) whether an unbroken stretch begins at each residue."""
         return np.append(True, ~self.consecutive)[: len(self.codes)]
 
-    def facts(self) -> Facts:
+    def facts(self) -> ModelFacts:
         return {
             "residues": len(self.codes),
             "chains": len(self.chain_protein),

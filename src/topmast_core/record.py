@@ -1,5 +1,6 @@
 """The base of every record that stages exchange: frozen, and checked on construction."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -72,6 +73,6 @@ class Record(BaseModel):
             if any(isinstance(n, Shape) and n.axes.split()[0] == axis for n in field.metadata)
         ]
 
-    def facts(self) -> Facts:
-        """The few small values that the protocol may branch on. It never sees arrays."""
+    def facts(self) -> Mapping[str, object]:
+        """The few small values that the protocol may branch on, as a TypedDict of JSON values."""
         return {}

@@ -1,13 +1,14 @@
 """The protein sequences of a job, and reading them from FASTA."""
 
 import re
+from typing import TypedDict
 
 import numpy as np
 
 from topmast_core.amino_acids import encode
 from topmast_core.errors import InputError
 from topmast_core.fasta import read_records
-from topmast_core.record import Facts, Record
+from topmast_core.record import Record
 from topmast_core.source_file import SourceFile
 from topmast_core.stage import give_notice
 
@@ -26,12 +27,16 @@ class Protein(Record):
         return encode(self.letters)
 
 
+class SequenceFacts(TypedDict):
+    proteins: int
+
+
 class Sequences(Record):
     """Each distinct protein once. How many copies there are is for the map to say."""
 
     proteins: tuple[Protein, ...]
 
-    def facts(self) -> Facts:
+    def facts(self) -> SequenceFacts:
         return {"proteins": len(self.proteins)}
 
 

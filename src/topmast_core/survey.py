@@ -1,8 +1,13 @@
 """What the detector finds out about a map as a whole."""
 
-from typing import Literal
+from typing import Literal, TypedDict
 
-from topmast_core.record import Facts, Record
+from topmast_core.record import Record
+
+
+class SurveyFacts(TypedDict):
+    flipped: bool
+    resolution: float  # Å
 
 
 class Survey(Record):
@@ -11,8 +16,8 @@ class Survey(Record):
     flipped: bool  # the model is built in the mirrored map
     resolution: float  # Å, in the fullest parts
 
-    def facts(self) -> Facts:
-        return self.model_dump()
+    def facts(self) -> SurveyFacts:
+        return {"flipped": self.flipped, "resolution": self.resolution}
 
 
 class VoxelCheck(Record):

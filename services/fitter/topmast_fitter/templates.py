@@ -1,10 +1,10 @@
 """Templates: the chains of predicted or homologous models, numbered by the job's sequences."""
 
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 import numpy as np
 
-from topmast_core.record import Facts, Record, Shape
+from topmast_core.record import Record, Shape
 
 
 class Template(Record):
@@ -24,8 +24,12 @@ class Template(Record):
         return self.atoms[:, 1]
 
 
+class TemplateFacts(TypedDict):
+    templates: int
+
+
 class Templates(Record):
     templates: tuple[Template, ...]
 
-    def facts(self) -> Facts:
+    def facts(self) -> TemplateFacts:
         return {"templates": len(self.templates)}

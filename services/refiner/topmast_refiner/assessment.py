@@ -1,12 +1,14 @@
 """An energy by which refined models of one map can be ranked, whatever refined them."""
 
+from typing import TypedDict
+
 import numpy as np
 from scipy import ndimage
 
 from topmast_core.density import DensityMap
 from topmast_core.model import Model
 from topmast_core.model_density import correlation, model_density
-from topmast_core.record import Facts, Record
+from topmast_core.record import Record
 from topmast_refiner.obstacles import NO_OBSTACLES
 from topmast_refiner.restraints import Restraints
 
@@ -15,13 +17,17 @@ SOLVENT_BLUR = 2.0  # voxels: what is smoother than this is taken out of both ma
 STRAIN_WEIGHT = 0.003  # correlation that one unit of strain in every residue is worth
 
 
+class AssessmentFacts(TypedDict):
+    energy: float
+
+
 class Assessment(Record):
     fit: float  # correlation with the whole map, so density that is left unbuilt counts against it
     strain: float  # the restraints' energy for each residue
     energy: float  # lower is better
 
-    def facts(self) -> Facts:
-        return self.model_dump()
+    def facts(self) -> AssessmentFacts:
+        return {"energy": self.energy}
 
 
 def assess(density: DensityMap, model: Model) -> Assessment:

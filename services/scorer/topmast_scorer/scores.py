@@ -1,6 +1,6 @@
 """Step 10: scoring models, and ranking them."""
 
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -9,13 +9,19 @@ from topmast_core.density import DensityMap
 from topmast_core.detection import Readings
 from topmast_core.grouping import groups
 from topmast_core.model import Model
-from topmast_core.record import Facts, Record, Shape
+from topmast_core.record import Record, Shape
 from topmast_core.symmetry import Symmetry
 from topmast_scorer.confidence import KEPT, NAMED, confidences
 from topmast_scorer.daq import amino_acid_daq
 from topmast_scorer.dot import dot_score
 
 CONSENSUS_RADIUS = 3.5  # Å
+
+
+class ScoreFacts(TypedDict):
+    by_chance: bool
+    expected_right: float  # residues
+    doubtful_share: float
 
 
 class ScoredModel(Record):
@@ -38,7 +44,7 @@ class ScoredModel(Record):
         trusted = (self.confidence >= NAMED) | self.model.predicted
         return not trusted.any() and bool(self.backbone_confidence.mean() < KEPT)
 
-    def facts(self) -> Facts:
+    def facts(self) -> ScoreFacts:
         return {
             "by_chance": self.by_chance,
             "expected_right": float(self.confidence.sum()),
@@ -62,11 +68,15 @@ def score(
     )
 
 
+class PromiseFacts(TypedDict):
+    expected_right: float
+
+
 class Promise(Record):
     expected_right: float  # residues
 
-    def facts(self) -> Facts:
-        return dict(self)
+    def facts(self) -> PromiseFacts:
+        return {"expected_right": self.expected_right}
 
 
 def promise(model: Model, readings: Readings) -> Promise:

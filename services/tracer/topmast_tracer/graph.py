@@ -1,6 +1,6 @@
 """Candidate residues, joined wherever one could follow another."""
 
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -9,7 +9,7 @@ from topmast_core.detection import Detection, Readings
 from topmast_core.evidence import link_evidence, residue_evidence
 from topmast_core.fragments import Fragments
 from topmast_core.imported_model import ImportedModel
-from topmast_core.record import Facts, Record, Shape
+from topmast_core.record import Record, Shape
 from topmast_core.sequences import Sequences
 
 LINK_LENGTHS = (2.5, 5.5)  # Å between Cα; closer than the first, two candidates are rivals
@@ -22,6 +22,10 @@ BACKBONE_SAMPLES = 9  # along a link, as in the released program
 
 # Bounds, sources and scores: the links into node j are those from bounds[j] up to bounds[j + 1].
 Links = tuple[np.ndarray, np.ndarray, np.ndarray]
+
+
+class GraphFacts(TypedDict):
+    candidates: int
 
 
 class ResidueGraph(Record):
@@ -44,7 +48,7 @@ class ResidueGraph(Record):
         bounds = np.searchsorted(renumbered[self.second[live]], np.arange(len(nodes) + 1))
         return nodes, (bounds, renumbered[self.first[live]], self.link_score[live])
 
-    def facts(self) -> Facts:
+    def facts(self) -> GraphFacts:
         return {"candidates": len(self.residues.right)}
 
 

@@ -5,14 +5,14 @@ register together, so side chains decide the turns that the backbone leaves open
 """
 
 from collections.abc import Callable, Iterable
-from typing import TypeVar
+from typing import TypedDict, TypeVar
 
 import numpy as np
 from scipy import sparse
 
 from topmast_core.evidence import BREAK_COST, MOLECULE_COST, residue_evidence
 from topmast_core.fragments import Fragments
-from topmast_core.record import Facts, Record
+from topmast_core.record import Record
 from topmast_core.sequences import Sequences
 from topmast_core.threads import map_in_threads
 from topmast_tracer.graph import ResidueGraph, Threaded, as_fragments
@@ -28,11 +28,15 @@ Found = TypeVar("Found")
 _Subgraph = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]  # as `best_paths` takes it
 
 
+class CensusFacts(TypedDict):
+    copies: list[int]
+
+
 class Census(Record):
     copies: tuple[int, ...]  # for each protein
     sightings: Fragments  # see `territory`
 
-    def facts(self) -> Facts:
+    def facts(self) -> CensusFacts:
         return {"copies": list(self.copies)}
 
 

@@ -1,11 +1,13 @@
 """Step 5, first half: ranking the sweep's traces by threading score."""
 
+from typing import TypedDict
+
 import numpy as np
 
 from topmast_core.amino_acids import CA, SLOTS
 from topmast_core.errors import NothingBuiltError
 from topmast_core.model import START_B, Model
-from topmast_core.record import Facts, Record
+from topmast_core.record import Record
 from topmast_core.sequences import Protein
 from topmast_tracer.mainmast.handedness import check_hand
 from topmast_tracer.mainmast.size_threading import Trace
@@ -17,10 +19,14 @@ VOTING_SHARE = 1 / 8
 ALIKE = 1.0  # Å: traces that are nowhere further apart would refine to the same model
 
 
+class ShortlistFacts(TypedDict):
+    scores: list[float]
+
+
 class Shortlist(Record):
     traces: tuple[Trace, ...]  # the best threaded first
 
-    def facts(self) -> Facts:
+    def facts(self) -> ShortlistFacts:
         return {"scores": [each.score for each in self.traces]}
 
 
