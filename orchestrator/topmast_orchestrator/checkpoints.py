@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from topmast_core.chosen_weights import chosen_weights
 from topmast_core.density import DensityMap
 from topmast_core.encoding import decode, encode
 from topmast_core.errors import InputError
@@ -66,8 +67,8 @@ def _installation(service: str) -> str:
     """Stands for a service's code, weights and environment. Files are not read, to save time."""
     packages = [importlib.import_module(f"topmast_{name}") for name in ("core", service)]
     files = [path for package in packages for path in Path(*package.__path__).rglob("*.*")]
-    if weights := os.environ.get("TOPMAST_WEIGHTS"):
-        files += Path(weights).glob("*.safetensors")
+    if weights := chosen_weights():
+        files += weights.glob("*.safetensors")
     states = {str(path): path.stat() for path in files if "__pycache__" not in path.parts}
     return _checksum(
         {path: (state.st_size, state.st_mtime_ns) for path, state in states.items()},

@@ -5,7 +5,9 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from contextvars import copy_context
 from dataclasses import dataclass, field
+from functools import partial
 
 from topmast_core.record import Record
 from topmast_core.settings import Settings
@@ -97,10 +99,8 @@ def run_here(
         while not (step := advance(PROTOCOLS[kind], job, finished)).result:
             waiting = [task for task in step.ready if task.name not in running.values()]
             for task in waiting[: thread_count() - len(running)]:
-                future = pool.submit(
-                    on_a_core, _resume_or_perform, task, records, observe, checkpoints
-                )
-                running[future] = task.name
+                work = partial(_resume_or_perform, task, records, observe, checkpoints)
+                running[pool.submit(copy_context().run, on_a_core, work)] = task.name
             if not running:
                 raise RuntimeError(f"the {kind} protocol waits for a task that it never planned")
             for future in wait(running, return_when=FIRST_COMPLETED).done:

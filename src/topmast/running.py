@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from topmast.result_folder import check_destination, expected_names, write_folder
 from topmast.sources import gather
+from topmast_core.chosen_weights import using_weights
 from topmast_core.errors import InputError, NothingBuiltError
 from topmast_core.settings import Settings
 from topmast_core.source_file import OutputFiles
@@ -63,7 +64,7 @@ def run_job(
 
             output = run_remotely(server, kind, files, settings, observe)
         else:
-            with _using_weights(weights):
+            with using_weights(weights):
                 output = run_here(kind, files, settings, observe, checkpoints=checkpoints)
         if folder:
             circumstances = {"threads": threads, "server": server, "weights": weights}
@@ -82,18 +83,3 @@ def _kept_if_interrupted(checkpoints: Checkpoints | None) -> Iterator[None]:
         raise
     if checkpoints:
         checkpoints.discard()
-
-
-@contextmanager
-def _using_weights(weights: FilePath | None) -> Iterator[None]:
-    """Stages take no paths, so they learn of the folder as they do on a server."""
-    before = os.environ.get("TOPMAST_WEIGHTS")
-    if weights:
-        os.environ["TOPMAST_WEIGHTS"] = str(Path(weights).resolve())
-    try:
-        yield
-    finally:
-        if before is not None:
-            os.environ["TOPMAST_WEIGHTS"] = before
-        elif weights:
-            del os.environ["TOPMAST_WEIGHTS"]

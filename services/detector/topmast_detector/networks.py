@@ -9,6 +9,7 @@ from typing import Protocol
 import numpy as np
 import torch
 
+from topmast_core.chosen_weights import chosen_weights
 from topmast_detector.device import choose_device, describe, fastest_dtype
 from topmast_detector.grid_network import GridNetwork
 from topmast_detector.outputs import GRID_CHANNELS
@@ -68,16 +69,15 @@ class TorchNetworks:
 
 
 def weights_folder() -> Path:
-    """TOPMAST_WEIGHTS names a folder to use, not the shipped one."""
-    return Path(os.environ.get("TOPMAST_WEIGHTS") or SHIPPED)
+    return chosen_weights() or SHIPPED
 
 
 def networks() -> Networks:
-    """This process's networks: on the Triton that TOPMAST_TRITON names, or else here."""
+    """This job's networks: on the Triton that TOPMAST_TRITON names, or else here."""
     return _networks(weights_folder(), os.environ.get("TOPMAST_TRITON"))
 
 
-@lru_cache(maxsize=1)  # one process may build with one set of weights, and then with another
+@lru_cache(maxsize=4)  # one process may build with several sets of weights at once
 def _networks(weights: Path, address: str | None) -> Networks:
     if address:
         from topmast_detector.triton_client import TritonNetworks
