@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import re
 from collections.abc import Callable
 from functools import partial
 
@@ -22,7 +21,6 @@ from topmast_runtime.object_store import UPLOADS, WORK, folder_of
 from topmast_runtime.transfers import overlapped
 
 MAX_REQUEST_BYTES = 64 << 10  # a job's record has to fit in one NATS message
-_ROLE = re.compile(r"[a-z][a-z0-9_/]{0,63}")
 
 log = logging.getLogger(__name__)
 
@@ -36,8 +34,6 @@ def _checked(owner: str, request: SubmitJobRequest) -> JobRecord:
     inputs = {}
     # A protobuf map has no order; this one puts predicted/2 before predicted/10.
     for role in sorted(request.inputs, key=lambda role: (len(role), role)):
-        if not _ROLE.fullmatch(role):
-            raise InputError(f"{role!r} is not an input's role, such as 'map' or 'predicted/0'.")
         file = request.inputs[role]
         Reference(sha256=file.sha256, name=file.name)  # raises if either is malformed
         inputs[role] = InputInfo(name=file.name or role, sha256=file.sha256)
@@ -48,10 +44,7 @@ def _checked(owner: str, request: SubmitJobRequest) -> JobRecord:
     job = Job(kind=kind, inputs=inputs, settings=Settings.model_validate(choices))
     claim = digest(request.idempotency_key) if request.idempotency_key else None
     record = JobRecord(id=new_id(), owner=owner, job=job, claim=claim)
-    try:
-        record.next_step()  # raises for a missing input
-    except ValueError as error:
-        raise InputError(f"The inputs do not suit a {kind} job: {error}.") from error
+    record.next_step()  # raises if the inputs do not suit the kind
     return record
 
 

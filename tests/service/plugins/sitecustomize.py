@@ -30,9 +30,10 @@ def with_fuse(find_stage, name):
 
 
 if sys.orig_argv[-1] in ("gateway", "orchestrator"):
-    from topmast_orchestrator.protocols import PROTOCOLS
+    from topmast_orchestrator.protocols import PROTOCOLS, JobKind
+    from topmast_orchestrator.roles import Roles
 
-    PROTOCOLS["toy"] = toy
+    PROTOCOLS["toy"] = JobKind(toy, Roles(required=("script",)))
 elif "topmast_runtime.child" in sys.orig_argv:
     from topmast_core import stage
 
