@@ -21,6 +21,7 @@ MENDABLE = (0.15, 0.9)
 class _Candidate:
     """Names of the tasks behind one finished model."""
 
+    label: str
     backbone: str
     model: str
     scored: str
@@ -83,12 +84,15 @@ def _publish(
     plan: Plan, inputs: Inputs, candidates: list[_Candidate], voxel_size: str, hits: list[str]
 ) -> str:
     density, extras = inputs.density, [*inputs.files, *hits]
+    scored = [each.scored for each in candidates]
     if halves := inputs.known.halves:
-        placed = plan.run("model_in_map", "scorer.model_in_map", candidates[0].backbone, density)
+        winner = plan.facts(plan.run("find_winner", "scorer.find_winner", scored))["label"]
+        backbone = next(each.backbone for each in candidates if each.label == winner)
+        placed = plan.run("model_in_map", "scorer.model_in_map", backbone, density)
         extras += check_overfitting(plan, halves, placed)
     return plan.run(
         "publish", "scorer.publish", density, inputs.survey, voxel_size,
-        [each.scored for each in candidates], inputs.kept, extras, provenance=plan.provenance(),
+        scored, inputs.kept, extras, provenance=plan.provenance(),
     )  # fmt: skip
 
 
@@ -100,7 +104,7 @@ def _finish(plan: Plan, known: Known, graph: str, label: str, backbone: str) -> 
         return []
     refined = refine_backbone(plan, known, label, whole)
     return [
-        _Candidate(whole, model, _score(plan, known, name, model))
+        _Candidate(name, whole, model, _score(plan, known, name, model))
         for name, model in refined.items()
     ]
 

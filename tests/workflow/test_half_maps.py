@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+from replay import job_with, replay
 from support import EXAMPLE
 from workflow.common import (
     HALF_MAP_B,
@@ -19,9 +20,12 @@ from topmast_core.imported_model import import_model
 from topmast_core.map_io import write_map
 from topmast_core.model_density import model_density
 from topmast_core.source_file import SourceFile
+from topmast_core.symmetry import Symmetry
 from topmast_detector.cross_validation import cross_validate
 from topmast_detector.half_maps import compare_halves, sharpen
 from topmast_detector.solvent import load_map
+from topmast_scorer.scores import ScoredModel
+from topmast_scorer.winner import find_winner
 
 
 @pytest.fixture(scope="module")
@@ -66,6 +70,28 @@ def test_a_model_that_follows_one_halfs_noise_is_caught(halves):
     for each, overfits in [(found, False), (found.replace(**pair), True)]:
         result = json.loads(cross_validate(each, shaken).files[0].text)
         assert result["cross_validation"]["overfits"] == overfits
+
+
+@pytest.mark.parametrize("winner", ["traced", "mended"])
+def test_the_model_that_is_cross_validated_is_the_winner(winner):
+    job = job_with("build", "map", "sequences", "half/1", "half/2")
+    tasks = replay(job, {"scorer.find_winner": {"label": winner}})
+    assert tasks["find_winner"].inputs == (("score/traced", "score/mended"),)
+    assert tasks["find_winner"].inputs[0] in tasks["publish"].inputs
+    assert tasks["model_in_map"].inputs[0] == f"unsequenced/{winner}"
+    assert "model_in_map" in tasks[tasks["cross_validate"].inputs[1]].inputs
+
+
+def test_the_winner_is_the_better_model_wherever_it_stands(truth):
+    def scored(label, merit):
+        each = np.full(len(truth.codes), merit)
+        return ScoredModel(
+            label=label, model=truth, daq=each, dot=merit, confidence=each,
+            backbone_confidence=each, likeliest=truth.codes, symmetry=Symmetry(kind="none"),
+        )  # fmt: skip
+
+    models = [scored("worse", 0.5), scored("better", 0.9)]
+    assert find_winner(models).label == find_winner(models[::-1]).label == "better"
 
 
 def test_halves_that_are_not_are_refused(halves, example, tmp_path):

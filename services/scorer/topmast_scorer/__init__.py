@@ -11,6 +11,7 @@ STAGES = {
     "model_in_map": "topmast_scorer.placing:model_in_map",
     "readable": "topmast_scorer.validation:readable",
     "validate": "topmast_scorer.validation:validate",
+    "find_winner": "topmast_scorer.winner:find_winner",
     "nothing_built": "topmast_scorer.publishing:nothing_built",
     "publish": "topmast_scorer.publishing:publish",
     "publish_ranked": "topmast_scorer.publishing:publish_ranked",
