@@ -1,0 +1,1 @@
+"""What molecules are made of, as data."""
