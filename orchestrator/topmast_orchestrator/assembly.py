@@ -1,36 +1,49 @@
 """Steps 5, 7 and 8: from a pool of libraries to a backbone model."""
 
-from topmast_orchestrator.known import Known
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from topmast_orchestrator.machine import Plan
+from topmast_orchestrator.references import Ref
+from topmast_orchestrator.specimen import Specimen
+from topmast_orchestrator.stage_names import assembler, detector
+
+if TYPE_CHECKING:
+    from topmast_core.fragments import Fragments
+    from topmast_core.model import Model
+    from topmast_tracer.walk import Census
 
 
-def assemble(plan: Plan, known: Known, label: str, libraries: list[str], copies: list[int]) -> str:
+def assemble(
+    plan: Plan, specimen: Specimen, label: str, pool: list[Ref[Fragments]], census: Ref[Census]
+) -> Ref[Model]:
     """If the model has several copies of a protein, they then complete each other."""
-    model = select(plan, known, label, libraries, copies)
+    model = select(plan, specimen, label, pool, census)
     if not plan.job.settings.symmetry or plan.facts(model)["most_copies"] < 2:
         return model
-    readings = plan.run(f"read/copies/{label}", "detector.read_model", known.prepared, model)
-    proposals = plan.run(f"copies/{label}", "assembler.propose_from_copies", model, readings)
-    pooled = weigh(plan, known, proposals)
-    return select(plan, known, f"{label}/pooled", [*libraries, pooled], copies)
+    readings = plan.run(f"read/copies/{label}", detector.read_model, specimen.prepared, model)
+    proposals = plan.run(f"copies/{label}", assembler.propose_from_copies, model, readings)
+    pooled = weigh(plan, specimen, proposals)
+    return select(plan, specimen, f"{label}/pooled", [*pool, pooled], census)
 
 
-def weigh(plan: Plan, known: Known, proposals: str) -> str:
+def weigh(plan: Plan, specimen: Specimen, proposals: Ref[Fragments]) -> Ref[Fragments]:
     """The map's verdict on proposed fragments."""
     readings = plan.run(
-        f"readings/{proposals}", "detector.read_fragments", known.prepared, proposals
+        f"readings/{proposals}", detector.read_fragments, specimen.prepared, proposals
     )
-    return plan.run(f"weigh/{proposals}", "assembler.weigh", known.sequences, proposals, readings)
+    return plan.run(f"weigh/{proposals}", assembler.weigh, specimen.sequences, proposals, readings)
 
 
-def select(plan: Plan, known: Known, label: str, libraries: list[str], copies: list[int]) -> str:
+def select(
+    plan: Plan, specimen: Specimen, label: str, pool: list[Ref[Fragments]], census: Ref[Census]
+) -> Ref[Model]:
     """A backbone model from the libraries as they are."""
-    settings = plan.job.settings
+    settings, copies = plan.job.settings, plan.facts(census)["copies"]
     stated = bool(settings.copies)
-    pieces = plan.run(
-        f"assemble/{label}", "assembler.assemble", libraries, copies=copies, fixed=stated
-    )
+    pieces = plan.run(f"assemble/{label}", assembler.assemble, pool, copies=copies, fixed=stated)
     return plan.run(
-        f"chains/{label}", "assembler.assign_chains", known.sequences, pieces,
+        f"chains/{label}", assembler.assign_chains, specimen.sequences, pieces,
         copies=copies if stated else None, solved=settings.chain_assignment,
     )  # fmt: skip

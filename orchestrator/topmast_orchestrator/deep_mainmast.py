@@ -1,131 +1,106 @@
 """The DeepMainmast protocol: which steps follow which, and what fans out."""
 
-from dataclasses import dataclass
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 
 from topmast_orchestrator import tracing
 from topmast_orchestrator.assembly import assemble, select
+from topmast_orchestrator.finishing import FinishedModel, finish, finish_likeliest
 from topmast_orchestrator.half_maps import check_overfitting
 from topmast_orchestrator.identification import identify
-from topmast_orchestrator.inputs import Inputs, prepare_inputs
-from topmast_orchestrator.known import Known
+from topmast_orchestrator.inputs import BuildInputs, prepare_inputs
 from topmast_orchestrator.machine import Plan
 from topmast_orchestrator.predictions import predicted_pools
-from topmast_orchestrator.refinement import check_refiner, refine_backbone
+from topmast_orchestrator.references import Ref
+from topmast_orchestrator.refinement import check_refiner
+from topmast_orchestrator.specimen import Specimen
+from topmast_orchestrator.stage_names import scorer
 from topmast_orchestrator.sweep import Sweep, sweep_for
+
+if TYPE_CHECKING:
+    from topmast_core.fragments import Fragments
+    from topmast_core.source_file import OutputFiles
+    from topmast_core.survey import VoxelCheck
+    from topmast_tracer.graph import ResidueGraph
+    from topmast_tracer.walk import Census
 
 # The shares of doubtful residues between which a second round is needed, and has a foothold.
 MENDABLE = (0.15, 0.9)
 
 
-@dataclass(frozen=True)
-class _Candidate:
-    """Names of the tasks behind one finished model."""
-
-    label: str
-    backbone: str
-    model: str
-    scored: str
-
-
-def build(plan: Plan) -> str:
+def build(plan: Plan) -> Ref[OutputFiles]:
     check_refiner(plan)
     inputs = prepare_inputs(plan)
     sweep = sweep_for(plan.job.settings.effort, plan.facts(inputs.survey)["resolution"])
-    graph = tracing.detect(plan, inputs.known, sweep)
-    known, hits = identify(plan, inputs.known, graph)
+    residues = tracing.detect(plan, inputs.specimen, sweep)
+    specimen, hits = identify(plan, inputs.specimen, residues.graph)
+    census = tracing.take_census(plan, specimen, residues.graph)
 
-    copies = tracing.count_copies(plan, known, graph)
-    threadings = tracing.route_and_thread(plan, known, graph, copies, sweep)
-    traced = [*tracing.walk(plan, known, graph, copies, range(sweep.walks)), *threadings]
-    if sweep.bids and any(copies):
-        rough = select(plan, known, "rough", traced, copies)
-        traced.append(tracing.bid(plan, known, graph, rough))
-    first = assemble(plan, known, "traced", traced, copies)
-    voxel_size = plan.run("check_voxel_size", "scorer.check_voxel_size", known.density, first)
-
-    pools = {"traced": traced} | predicted_pools(plan, known, traced, first)
-    if sweep.model_for_each:
-        pools |= {threading: [threading] for threading in threadings}
+    traced, single_pools = _trace(plan, specimen, residues.graph, census, sweep)
+    first = assemble(plan, specimen, "traced", traced, census)
+    voxel_size = plan.run("check_voxel_size", scorer.check_voxel_size, specimen.density, first)
+    pools = {"traced": traced} | predicted_pools(plan, specimen, traced) | single_pools
     backbones = plan.side_by_side(
-        lambda label: assemble(plan, known, label, pools[label], copies), pools
+        lambda label: assemble(plan, specimen, label, pools[label], census), pools
     )
-    finished = plan.side_by_side(
-        lambda label: _finish(plan, known, graph, label, backbones[label]),
-        _likeliest(plan, known, backbones, sweep.refined),
-    )
-    candidates = [candidate for some in finished.values() for candidate in some]
-    if all(plan.facts(each.scored)["by_chance"] for each in candidates):
-        return plan.run("publish", "scorer.nothing_built")
-    if sweep.mends and any(copies):
-        candidates += _mend(plan, known, candidates, pools.get("combined", traced), copies, sweep)
-    return _publish(plan, inputs, candidates, voxel_size, hits)
+
+    models = finish_likeliest(plan, specimen, residues.graph, backbones, sweep.refined)
+    if all(plan.facts(each.scored)["by_chance"] for each in models):
+        return plan.run("publish", scorer.nothing_built)
+    if sweep.mends and tracing.any_protein(plan, census):
+        pool = pools.get("combined", traced)
+        models += _mend(plan, specimen, residues, census, sweep, models, pool)
+    return _publish(plan, inputs, models, voxel_size, hits)
+
+
+def _trace(
+    plan: Plan, specimen: Specimen, graph: Ref[ResidueGraph], census: Ref[Census], sweep: Sweep
+) -> tuple[list[Ref[Fragments]], dict[str, list[Ref[Fragments]]]]:
+    """Every traced library, and by label a pool for each that is to give a model of its own."""
+    if not tracing.any_protein(plan, census):
+        return [], {}
+    threadings = tracing.route_and_thread(plan, specimen, graph, census, sweep)
+    traced = [*tracing.walk(plan, specimen, graph, census, range(sweep.walks)), *threadings]
+    if sweep.bids:
+        rough = select(plan, specimen, "rough", traced, census)
+        traced.append(tracing.bid(plan, specimen, graph, census, rough))
+    return traced, {each: [each] for each in threadings if sweep.model_for_each}
 
 
 def _mend(
     plan: Plan,
-    known: Known,
-    candidates: list[_Candidate],
-    pool: list[str],
-    copies: list[int],
+    specimen: Specimen,
+    residues: tracing.CandidateResidues,
+    census: Ref[Census],
     sweep: Sweep,
-) -> list[_Candidate]:
+    models: list[FinishedModel],
+    pool: list[Ref[Fragments]],
+) -> list[FinishedModel]:
     """A second round, from the frames of the best model, if enough of that is in doubt."""
-    best = max(candidates, key=lambda each: plan.facts(each.scored)["expected_right"])
+    best = max(models, key=lambda each: plan.facts(each.scored)["expected_right"])
     if not MENDABLE[0] < plan.facts(best.scored)["doubtful_share"] < MENDABLE[1]:
         return []
-    graph = tracing.reread(plan, known, best.model, sweep)
-    again = tracing.walk(plan, known, graph, copies, range(sweep.walks, 2 * sweep.walks))
-    again.append(tracing.bid(plan, known, graph, best.model))
-    backbone = assemble(plan, known, "mended", [*pool, *again], copies)
-    return _finish(plan, known, graph, "mended", backbone)
+    graph = tracing.reread(plan, specimen, residues, best.refined, sweep)
+    again = tracing.walk(plan, specimen, graph, census, range(sweep.walks, 2 * sweep.walks))
+    again.append(tracing.bid(plan, specimen, graph, census, best.refined))
+    backbone = assemble(plan, specimen, "mended", [*pool, *again], census)
+    return finish(plan, specimen, graph, "mended", backbone)
 
 
 def _publish(
-    plan: Plan, inputs: Inputs, candidates: list[_Candidate], voxel_size: str, hits: list[str]
-) -> str:
-    density, extras = inputs.density, [*inputs.files, *hits]
-    scored = [each.scored for each in candidates]
-    if halves := inputs.known.halves:
-        winner = plan.facts(plan.run("find_winner", "scorer.find_winner", scored))["label"]
-        backbone = next(each.backbone for each in candidates if each.label == winner)
-        placed = plan.run("model_in_map", "scorer.model_in_map", backbone, density)
-        extras += check_overfitting(plan, halves, placed)
+    plan: Plan,
+    inputs: BuildInputs,
+    models: list[FinishedModel],
+    voxel_size: Ref[VoxelCheck],
+    hits: list[Ref[OutputFiles]],
+) -> Ref[OutputFiles]:
+    scored, extras = [each.scored for each in models], [*inputs.files, *hits]
+    if halves := inputs.specimen.halves:
+        winner = plan.facts(plan.run("find_winner", scorer.find_winner, scored))["label"]
+        backbone = next(each.backbone for each in models if each.label == winner)
+        extras.append(check_overfitting(plan, halves, backbone, inputs.density))
     return plan.run(
-        "publish", "scorer.publish", density, inputs.survey, voxel_size,
-        scored, inputs.kept, extras, provenance=plan.provenance(),
+        "publish", scorer.publish, inputs.density, inputs.survey, voxel_size, scored, inputs.kept,
+        extras, provenance=plan.provenance(),
     )  # fmt: skip
-
-
-def _finish(plan: Plan, known: Known, graph: str, label: str, backbone: str) -> list[_Candidate]:
-    """Steps 9 and 10: the scored all-atom models of one backbone."""
-    guess = not plan.facts(known.sequences)["proteins"]
-    whole = plan.run(f"unsequenced/{label}", "tracer.add_unsequenced", graph, backbone, guess=guess)
-    if not plan.facts(whole)["residues"]:
-        return []
-    refined = refine_backbone(plan, known, label, whole)
-    return [
-        _Candidate(name, whole, model, _score(plan, known, name, model))
-        for name, model in refined.items()
-    ]
-
-
-def _likeliest(plan: Plan, known: Known, backbones: dict[str, str], most: int) -> list[str]:
-    """The labels of the backbones that are expected to have the most residues right."""
-    if len(backbones) <= most:
-        return list(backbones)
-    built = [label for label, model in backbones.items() if plan.facts(model)["residues"]]
-    promises = {}
-    for label in built:
-        model = backbones[label]
-        readings = plan.run(f"read/{label}/backbone", "detector.read_model", known.prepared, model)
-        promises[label] = plan.run(f"promise/{label}", "scorer.promise", model, readings)
-    built.sort(key=lambda label: -plan.facts(promises[label])["expected_right"])
-    return built[:most] or ["traced"]
-
-
-def _score(plan: Plan, known: Known, label: str, model: str) -> str:
-    readings = plan.run(f"read/{label}", "detector.read_model", known.prepared, model)
-    symmetry = plan.run(f"symmetry/{label}", "assembler.find_symmetry", model)
-    return plan.run(
-        f"score/{label}", "scorer.score", known.prepared, model, readings, symmetry, label=label
-    )

@@ -7,12 +7,14 @@ replayed from its start on every call, and stops where it asks for facts that ar
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from pydantic import BaseModel, ConfigDict, JsonValue
 
 from topmast_core.record import Facts
 from topmast_core.settings import Settings
+from topmast_core.source_file import SourceFile
+from topmast_orchestrator.references import HasFacts, Ref, StageCaller
 
 Value = TypeVar("Value")
 
@@ -57,27 +59,29 @@ class _NotYetKnownError(Exception):
 
 
 @dataclass
-class Plan:
+class Plan(StageCaller):
     """What a protocol writes its tasks into."""
 
     job: Job
     finished: Mapping[str, Outcome]
     tasks: dict[str, Task] = field(default_factory=dict)
 
-    def run(self, name: str, stage: str, *inputs: str | list[str], **options: Any) -> str:
-        """Add a task, and return the name that stands for its result."""
+    def _add_task(self, name: str, stage: str, inputs: Any, options: Any) -> None:
         task = Task.model_validate(
             {"name": name, "stage": stage, "inputs": inputs, "options": options}
         )
         if self.tasks.setdefault(name, task) != task or name in self.job.inputs:
             raise ValueError(f"two different things are called {name}")
-        return name
 
-    def facts(self, name: str) -> dict[str, Any]:
+    def given(self, role: str) -> list[Ref[SourceFile]]:
+        """The job's files in a role that may have none. Those that are numbered are in order."""
+        names = [name for name in self.job.inputs if name.partition("/")[0] == role]
+        return [Ref(name) for name in sorted(names, key=lambda name: (len(name), name))]
+
+    def facts(self, result: Ref[HasFacts[Value]]) -> Value:
         """The facts of a task's result. The protocol goes no further until there are some."""
-        if name not in self.finished:
-            raise _NotYetKnownError
-        return self.finished[name].facts
+        self.wait_for(result)
+        return cast(Value, self.finished[result].facts)
 
     def side_by_side(
         self, branch: Callable[[str], Value], names: Iterable[str]
@@ -93,14 +97,19 @@ class Plan:
             raise _NotYetKnownError
         return values
 
-    def wait(self) -> None:
+    def wait_for(self, result: Ref[object]) -> None:
+        """Go no further until this task has finished."""
+        if result not in self.finished:
+            raise _NotYetKnownError
+
+    def wait_for_all(self) -> None:
         """Go no further until every task so far has finished."""
         for name in self.tasks:
-            self.facts(name)
+            self.wait_for(Ref(name))
 
     def provenance(self) -> dict[str, Any]:
         """Settings, inputs, notices and seconds by stage, once every task so far has finished."""
-        self.wait()
+        self.wait_for_all()
         seconds: dict[str, float] = {}
         for name, task in self.tasks.items():
             seconds[task.stage] = seconds.get(task.stage, 0) + self.finished[name].seconds

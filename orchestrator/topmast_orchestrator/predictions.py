@@ -1,45 +1,54 @@
 """Steps 4 and 6: fragments from predicted models."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from topmast_core.settings import Effort
 from topmast_orchestrator.assembly import weigh
-from topmast_orchestrator.known import Known
 from topmast_orchestrator.machine import Plan
+from topmast_orchestrator.references import Ref
+from topmast_orchestrator.roles import PREDICTED
+from topmast_orchestrator.specimen import Specimen
+from topmast_orchestrator.stage_names import fitter, scorer
+
+if TYPE_CHECKING:
+    from topmast_core.fragments import Fragments
+    from topmast_core.imported_model import ImportedModel
 
 LEAST_MATCHED = (30, 50)  # Λ; only an exhaustive build goes past the first
 SEARCHES = {Effort.FAST: 1, Effort.STANDARD: 4, Effort.EXHAUSTIVE: None}  # domains, or all of them
 
 
-def load_predictions(plan: Plan) -> list[str]:
-    roles = [role for role in plan.job.inputs if role.startswith("predicted/")]
-    roles.sort(key=lambda role: int(role.partition("/")[2]))
-    return [plan.run(f"load/{role}", "scorer.import_model", role) for role in roles]
+def load_predictions(plan: Plan) -> list[Ref[ImportedModel]]:
+    return [plan.run(f"load/{file}", scorer.import_model, file) for file in plan.given(PREDICTED)]
 
 
 def predicted_pools(
-    plan: Plan, known: Known, traced: list[str], model: str
-) -> dict[str, list[str]]:
-    """Step 7's further pools of libraries, by label, given the traced libraries and their model."""
+    plan: Plan, specimen: Specimen, traced: list[Ref[Fragments]]
+) -> dict[str, list[Ref[Fragments]]]:
+    """Step 7's further pools of libraries, by label."""
     given = load_predictions(plan)
-    templates = plan.run("templates", "fitter.gather_templates", known.sequences, given)
+    templates = plan.run("templates", fitter.gather_templates, specimen.sequences, given)
     if not plan.facts(templates)["templates"]:
         return {}
 
     effort = plan.job.settings.effort
     exhaustive = effort is Effort.EXHAUSTIVE
     matches = [
-        plan.run(f"match/{least}", "fitter.match_fragments", templates, traced, least_matched=least)
+        plan.run(f"match/{least}", fitter.match_fragments, templates, traced, least_matched=least)
         for least in LEAST_MATCHED[: None if exhaustive else 1]
     ]
     fits = plan.run(
-        "fit_domains", "fitter.fit_domains", known.prepared, templates, traced, matches[0],
+        "fit_domains", fitter.fit_domains, specimen.prepared, templates, traced, matches[0],
         searches=SEARCHES[effort],
     )  # fmt: skip
-    weighed = {name: weigh(plan, known, name) for name in [*matches, fits]}
-    found = {name: task for name, task in weighed.items() if plan.facts(name)["fragments"]}
+    weighed = {proposed: weigh(plan, specimen, proposed) for proposed in [*matches, fits]}
+    found = {each: weighed[each] for each in weighed if plan.facts(each)["fragments"]}
     if not found:
         return {}
     pools = {"combined": [*traced, *found.values()]}
     if exhaustive:
-        pools |= {name: [*traced, found[name]] for name in matches if name in found}
+        pools |= {match: [*traced, found[match]] for match in matches if match in found}
         pools |= {"fitted": [found[fits]]} if fits in found else {}
     return pools

@@ -1,29 +1,45 @@
 """Step 9: all atoms and refinement."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from topmast_core.settings import Effort, Refiner
-from topmast_orchestrator.known import Known, load_map
+from topmast_orchestrator.loading import load_map
 from topmast_orchestrator.machine import Plan
+from topmast_orchestrator.references import Ref
+from topmast_orchestrator.roles import MODEL
+from topmast_orchestrator.specimen import Specimen
+from topmast_orchestrator.stage_names import refiner, scorer
+
+if TYPE_CHECKING:
+    from topmast_core.density import DensityMap
+    from topmast_core.model import Model
+    from topmast_core.source_file import OutputFiles
+    from topmast_refiner.obstacles import Obstacles
 
 VARIANTS = 5  # the paper's models for each Cα model
 EXTERNAL = Refiner.MDFF, Refiner.ROSETTA
 
 
 def check_refiner(plan: Plan) -> None:
-    if (refiner := plan.job.settings.refiner) in EXTERNAL:
-        plan.facts(plan.run("check_refiner", "refiner.check_installed", refiner=refiner.value))
+    if (chosen := plan.job.settings.refiner) in EXTERNAL:
+        plan.wait_for(plan.run("check_refiner", refiner.check_installed, refiner=chosen.value))
 
 
-def refine_backbone(plan: Plan, known: Known, label: str, model: str) -> dict[str, str]:
+def refine_backbone(
+    plan: Plan, specimen: Specimen, label: str, backbone: Ref[Model]
+) -> dict[str, Ref[Model]]:
     """The all-atom models made from one backbone model, by label."""
     settings = plan.job.settings
-    if settings.refiner == Refiner.NONE:
-        return {label: model}
-    obstacles = [plan.run("obstacles", "refiner.obstacles", known.kept)] if known.kept else []
+    if settings.refiner is Refiner.NONE:
+        return {label: backbone}
+    obstacles = [plan.run("obstacles", refiner.obstacles, specimen.kept)] if specimen.kept else []
     return {
         _variant_label(label, n): refine_once(
-            plan, known.density, label, model, *obstacles, variant=n
+            plan, specimen.density, label, backbone, *obstacles, variant=n
         )
-        for n in range(VARIANTS if settings.effort == Effort.EXHAUSTIVE else 1)
+        for n in range(VARIANTS if settings.effort is Effort.EXHAUSTIVE else 1)
     }
 
 
@@ -32,30 +48,30 @@ def _variant_label(label: str, variant: int) -> str:
 
 
 def refine_once(
-    plan: Plan, density: str, label: str, model: str, *obstacles: str, variant: int = 0
-) -> str:
+    plan: Plan, density: Ref[DensityMap], label: str, backbone: Ref[Model],
+    *obstacles: Ref[Obstacles], variant: int = 0,
+) -> Ref[Model]:  # fmt: skip
     """One all-atom model by the chosen refiner. MDFF and Rosetta start from the built-in one's."""
     settings = plan.job.settings
     seed, resolution = VARIANTS * settings.seed + variant, settings.resolution
     external = settings.refiner in EXTERNAL
     own = 0 if external else variant
     built = plan.run(
-        f"refine/{_variant_label(label, own)}", "refiner.refine", density, model, *obstacles,
+        f"refine/{_variant_label(label, own)}", refiner.refine, density, backbone, *obstacles,
         resolution=resolution, variant=seed if own else 0,
     )  # fmt: skip
     if not external:
         return built
-    return plan.run(
-        f"{settings.refiner}/{_variant_label(label, variant)}", f"refiner.{settings.refiner}",
-        density, built, resolution=resolution, seed=seed,
-    )  # fmt: skip
+    stage = refiner.mdff if settings.refiner is Refiner.MDFF else refiner.rosetta
+    name = f"{settings.refiner}/{_variant_label(label, variant)}"
+    return plan.run(name, stage, density, built, resolution=resolution, seed=seed)
 
 
-def refine(plan: Plan) -> str:
+def refine(plan: Plan) -> Ref[OutputFiles]:
     """The protocol of `topmast refine`."""
-    imported = plan.run("import_model", "scorer.import_model", "model")
+    imported = plan.run("import_model", scorer.import_model, MODEL)
     refined = plan.run(
-        "refine", "refiner.refine_file", load_map(plan), imported,
+        "refine", refiner.refine_file, load_map(plan), imported,
         resolution=plan.job.settings.resolution,
     )  # fmt: skip
-    return plan.run("publish", "refiner.publish", refined, provenance=plan.provenance())
+    return plan.run("publish", refiner.publish, refined, provenance=plan.provenance())

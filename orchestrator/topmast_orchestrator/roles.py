@@ -5,6 +5,19 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from topmast_core.errors import InputError
+from topmast_core.source_file import SourceFile
+from topmast_orchestrator.references import Ref
+
+# A job that has one of these roles requires it, so a protocol can pass it straight to a stage.
+MAP: Ref[SourceFile] = Ref("map")
+MODEL: Ref[SourceFile] = Ref("model")
+# The files in these come from `Plan.given`.
+SEQUENCES = "sequences"
+DATABASE = "database"
+KEEP = "keep"
+MASK = "mask"
+PREDICTED = "predicted"
+HALF = "half"
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,16 @@ from topmast_core.settings import Effort
 
 HARD_FROM = 3.8  # Å; on sharper maps, bidding only finds the walks again
 
+# Θ, M and Ψ: every combination is routed and threaded.
+RoutingGrid = tuple[tuple[float, ...], tuple[int, ...], tuple[int, ...]]
+
 
 @dataclass(frozen=True)
 class Sweep:
     growth_rounds: int
     walks: int
-    # Θ, M and Ψ: every combination is routed and threaded.
-    for_one_protein: tuple[tuple, tuple, tuple] = ((), (), ())
-    for_several: tuple[tuple, tuple, tuple] = ((), (), ())
+    for_one_protein: RoutingGrid = ((), (), ())
+    for_several: RoutingGrid = ((), (), ())
     bids: bool = False  # the chains of a rough model bid for places, before the first real one
     mends: bool = False  # a doubtful model is read again after refinement, and rebuilt
     model_for_each: bool = False  # combination of Θ, M and Ψ, besides the one from all of them

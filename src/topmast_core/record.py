@@ -1,8 +1,7 @@
 """The base of every record that stages exchange: frozen, and checked on construction."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Self, TypedDict
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -10,6 +9,10 @@ from pydantic import BaseModel, ConfigDict, JsonValue, model_validator
 from pydantic_core import CoreSchema, core_schema
 
 Facts = dict[str, JsonValue]
+
+
+class NoFacts(TypedDict):
+    pass
 
 
 @dataclass(frozen=True)
@@ -73,6 +76,6 @@ class Record(BaseModel):
             if any(isinstance(n, Shape) and n.axes.split()[0] == axis for n in field.metadata)
         ]
 
-    def facts(self) -> Mapping[str, object]:
+    def facts(self) -> NoFacts:
         """The few small values that the protocol may branch on, as a TypedDict of JSON values."""
         return {}

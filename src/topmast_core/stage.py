@@ -2,15 +2,18 @@
 
 A stage is a plain typed function. Its positional parameters are records, or lists of records;
 its keyword-only parameters are JSON values; it returns one record, and the same one whenever its
-arguments are the same. A service lists its stages in `STAGES`, in its package's `__init__`, as
-"module:function", so that nothing heavy is imported until a stage runs.
+arguments are the same. A service lists its stages by importing them in its `stages.py`. Editors
+and mypy follow those imports. Topmast only reads them, so nothing heavy loads until a stage runs.
 """
 
+import ast
 import importlib
 import pkgutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
+from pathlib import Path
 from typing import Protocol
 
 from topmast_core.record import Record
@@ -18,10 +21,23 @@ from topmast_core.record import Record
 Stage = Callable[..., Record]
 
 
+@cache
+def stages_of(service: str) -> dict[str, str]:
+    """Each stage's "module:function" by its name. Empty if `topmast_SERVICE` is no service."""
+    listing = Path(*importlib.import_module(f"topmast_{service}").__path__, "stages.py")
+    statements = ast.parse(listing.read_bytes()).body if listing.is_file() else []
+    return {
+        function.asname or function.name: f"{statement.module}:{function.name}"
+        for statement in statements
+        if isinstance(statement, ast.ImportFrom)
+        for function in statement.names
+    }
+
+
 def find_stage(name: str) -> Stage:
     """The function behind a name such as "detector.detect"."""
     service, stage = name.split(".")
-    return pkgutil.resolve_name(importlib.import_module(f"topmast_{service}").STAGES[stage])
+    return pkgutil.resolve_name(stages_of(service)[stage])
 
 
 class Listener(Protocol):

@@ -1,8 +1,9 @@
-"""Which services are installed: every package `topmast_NAME` that declares `STAGES`."""
+"""Which services are installed: every package `topmast_NAME` that has a `stages.py`."""
 
-import importlib
 import pkgutil
 from functools import cache
+
+from topmast_core.stage import stages_of
 
 
 @cache
@@ -11,9 +12,8 @@ def services() -> dict[str, list[str]]:
     found = {}
     for module in pkgutil.iter_modules():
         if module.ispkg and module.name.startswith("topmast_"):
-            stages = getattr(importlib.import_module(module.name), "STAGES", None)
-            if stages is not None:
-                service = module.name.removeprefix("topmast_")
+            service = module.name.removeprefix("topmast_")
+            if stages := stages_of(service):
                 found[service] = [f"{service}.{stage}" for stage in stages]
     return found
 

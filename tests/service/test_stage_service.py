@@ -1,3 +1,6 @@
+import ast
+import inspect
+
 import pytest
 from grpc import StatusCode
 from service.harness import refused, upload_bytes
@@ -5,6 +8,7 @@ from service.harness import refused, upload_bytes
 from topmast_api.client import Client
 from topmast_api.v1.stages_pb2 import StageResult
 from topmast_core.encoding import decode
+from topmast_core.stage import find_stage
 from topmast_runtime.catalogue import services
 
 
@@ -15,11 +19,27 @@ def toy(stack, token):
 
 
 def test_each_service_lists_the_stages_that_it_declares(stack, token):
+    assert services().keys() >= {"assembler", "detector", "fitter", "refiner", "scorer", "tracer"}
     for service, declared in services().items():
         with Client(stack.address(service), token) as client:
             stages = client.stages()
         assert [stage.name for stage in stages] == declared
-        assert all("->" in stage.signature for stage in stages)
+        for stage in stages:
+            shown = ast.parse(f"def stage{stage.signature}: ...").body[0]
+            real = inspect.getfullargspec(find_stage(stage.name))
+            assert [each.arg for each in shown.args.args] == real.args
+            assert [each.arg for each in shown.args.kwonlyargs] == real.kwonlyargs
+            assert all(each.annotation for each in shown.args.args + shown.args.kwonlyargs)
+            assert ast.unparse(shown.returns) == real.annotations["return"].__name__
+            assert "topmast_" not in stage.signature
+
+
+def test_a_stage_is_shown_with_its_types_and_its_description(toy):
+    assert [(stage.name, stage.signature, stage.description) for stage in toy.stages()] == [
+        ("toy.nap", "(script: Script, *, n: int) -> Nap", ""),
+        ("toy.publish", "(naps: list[Nap]) -> OutputFiles", ""),
+        ("toy.read", "(file: SourceFile) -> Script", "What the job is to do."),
+    ]
 
 
 def test_one_services_result_feeds_anothers_call(stack, token, example):
@@ -47,7 +67,7 @@ def test_options_and_lists_reach_the_stage_as_it_declares_them(toy):
 def test_a_bad_call_is_refused_with_its_cause(toy):
     file = upload_bytes(toy, b"{}")
     script = toy.run_stage("toy.read", file)
-    with refused(StatusCode.NOT_FOUND, "only toy.read"):
+    with refused(StatusCode.NOT_FOUND, "only toy.nap, toy.publish, toy.read"):
         toy.run_stage("detector.detect", script)
     with refused(StatusCode.INVALID_ARGUMENT, "missing a required"):
         toy.run_stage("toy.nap", script)

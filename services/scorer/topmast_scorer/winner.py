@@ -1,13 +1,19 @@
 """Which of the scored models is delivered, for the steps that check it before it is published."""
 
-from topmast_core.record import Facts, Record
+from typing import TypedDict
+
+from topmast_core.record import Record
 from topmast_scorer.scores import ScoredModel, rank
+
+
+class WinnerFacts(TypedDict):
+    label: str
 
 
 class Winner(Record):
     label: str
 
-    def facts(self) -> Facts:
+    def facts(self) -> WinnerFacts:
         return {"label": self.label}
 
 

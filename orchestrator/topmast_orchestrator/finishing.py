@@ -1,0 +1,72 @@
+"""Steps 9 and 10: from backbones to scored all-atom models."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from topmast_orchestrator.machine import Plan
+from topmast_orchestrator.references import Ref
+from topmast_orchestrator.refinement import refine_backbone
+from topmast_orchestrator.specimen import Specimen
+from topmast_orchestrator.stage_names import assembler, detector, scorer, tracer
+
+if TYPE_CHECKING:
+    from topmast_core.model import Model
+    from topmast_scorer.scores import ScoredModel
+    from topmast_tracer.graph import ResidueGraph
+
+
+@dataclass(frozen=True)
+class FinishedModel:
+    label: str
+    backbone: Ref[Model]
+    refined: Ref[Model]
+    scored: Ref[ScoredModel]
+
+
+def finish_likeliest(
+    plan: Plan, specimen: Specimen, graph: Ref[ResidueGraph], backbones: dict[str, Ref[Model]],
+    most: int,
+) -> list[FinishedModel]:  # fmt: skip
+    by_label = plan.side_by_side(
+        lambda label: finish(plan, specimen, graph, label, backbones[label]),
+        _likeliest(plan, specimen, backbones, most),
+    )
+    return [model for models in by_label.values() for model in models]
+
+
+def finish(
+    plan: Plan, specimen: Specimen, graph: Ref[ResidueGraph], label: str, backbone: Ref[Model]
+) -> list[FinishedModel]:
+    guess = not plan.facts(specimen.sequences)["proteins"]
+    whole = plan.run(f"unsequenced/{label}", tracer.add_unsequenced, graph, backbone, guess=guess)
+    if not plan.facts(whole)["residues"]:
+        return []
+    return [
+        FinishedModel(name, whole, model, _score(plan, specimen, name, model))
+        for name, model in refine_backbone(plan, specimen, label, whole).items()
+    ]
+
+
+def _likeliest(
+    plan: Plan, specimen: Specimen, backbones: dict[str, Ref[Model]], most: int
+) -> list[str]:
+    """The labels of the backbones that are expected to have the most residues right."""
+    if len(backbones) <= most:
+        return list(backbones)
+    built = {label: model for label, model in backbones.items() if plan.facts(model)["residues"]}
+    promises = {}
+    for label, model in built.items():
+        readings = plan.run(f"read/{label}/backbone", detector.read_model, specimen.prepared, model)
+        promises[label] = plan.run(f"promise/{label}", scorer.promise, model, readings)
+    labels = sorted(built, key=lambda label: -plan.facts(promises[label])["expected_right"])
+    return labels[:most] or list(backbones)[:1]
+
+
+def _score(plan: Plan, specimen: Specimen, label: str, model: Ref[Model]) -> Ref[ScoredModel]:
+    readings = plan.run(f"read/{label}", detector.read_model, specimen.prepared, model)
+    symmetry = plan.run(f"symmetry/{label}", assembler.find_symmetry, model)
+    return plan.run(
+        f"score/{label}", scorer.score, specimen.prepared, model, readings, symmetry, label=label
+    )

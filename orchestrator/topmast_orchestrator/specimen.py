@@ -1,0 +1,25 @@
+"""What most steps of a build draw on."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from topmast_orchestrator.references import Ref
+
+if TYPE_CHECKING:
+    from topmast_core.density import DensityMap
+    from topmast_core.imported_model import ImportedModel
+    from topmast_core.sequences import Sequences
+    from topmast_detector.half_maps import HalfMaps
+
+
+@dataclass(frozen=True)
+class Specimen:
+    """Its map and all that the user knows of it, in the box's frame."""
+
+    density: Ref[DensityMap]  # on its own voxels, solvent at zero, in the hand that is built in
+    prepared: Ref[DensityMap]  # the same as the networks read it
+    sequences: Ref[Sequences]
+    kept: list[Ref[ImportedModel]]  # the user's partial model, if there is one
+    halves: Ref[HalfMaps] | None = None
