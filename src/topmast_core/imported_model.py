@@ -9,9 +9,12 @@ import numpy as np
 from topmast_core.amino_acids import ATOM_NAMES, CA, SLOTS, encode
 from topmast_core.errors import InputError
 from topmast_core.model import Model
+from topmast_core.modelcif import copy_confidence
 from topmast_core.record import Facts, Record, Shape
 from topmast_core.sequences import Protein
 from topmast_core.source_file import SourceFile
+from topmast_core.structure.reading import from_gemmi
+from topmast_core.structure.structure import Structure
 from topmast_core.text_files import read_text
 
 MAX_MEGABYTES = 1000
@@ -26,7 +29,7 @@ class ImportedModel(Record):
     model: Model
     chain_names: tuple[str, ...]  # the file's, for each of the model's chains
     labels: tuple[str, ...]  # the file's number and insertion code, for each residue
-    other_atoms: Annotated[np.ndarray, Shape("others 3")]  # Å: ligands and nucleic acids
+    other_atoms: Annotated[np.ndarray, Shape("others 3")]  # Å: the other heavy atoms, but water
     mmcif: Annotated[np.ndarray, Shape("bytes", np.uint8)]  # all of it, to write results into
 
     @property
@@ -37,15 +40,25 @@ class ImportedModel(Record):
     def structure(self) -> gemmi.Structure:
         return gemmi.read_structure_string(self.mmcif.tobytes(), format=gemmi.CoorFormat.Mmcif)
 
+    def whole(self) -> Structure:
+        return from_gemmi(self.structure(), self.name)
+
     def facts(self) -> Facts:
         return self.model.facts()
 
 
-def read_structure(path: Path, name: str) -> gemmi.Structure:
-    """The first model in a PDB or mmCIF file, with entities and sequence positions worked out."""
+def read_structure(
+    path: Path, name: str, document: gemmi.cif.Document | None = None
+) -> gemmi.Structure:
+    """The first model in a PDB or mmCIF file, with entities and sequence positions worked out.
+
+    `document` is filled with all that an mmCIF file holds.
+    """
     text = read_text(path, name, MAX_MEGABYTES, errors="replace")  # remarks come in any encoding
     try:
-        structure = gemmi.read_structure_string(text, format=gemmi.CoorFormat.Detect)
+        structure = gemmi.read_structure_string(
+            text, format=gemmi.CoorFormat.Detect, save_doc=document
+        )
     except (RuntimeError, ValueError) as error:
         cause = str(error).removeprefix("string").removesuffix("string").strip(": ")[:200]
         raise InputError(f"{name} is not a PDB or mmCIF file that can be read: {cause}") from error
@@ -61,16 +74,24 @@ def is_amino_acid(residue: gemmi.Residue) -> bool:
     return gemmi.find_tabulated_residue(residue.name).is_amino_acid() and "CA" in residue
 
 
+def is_in_protein(residue: gemmi.Residue) -> bool:
+    return is_amino_acid(residue) and residue.entity_type == gemmi.EntityType.Polymer
+
+
 def _letter(residue_name: str) -> str:
     """A modified amino acid counts as its parent."""
     first = gemmi.Entity.first_mon(residue_name)
     return gemmi.find_tabulated_residue(first).one_letter_code.upper().strip() or "X"
 
 
-def import_model(file: SourceFile) -> ImportedModel:
-    structure = read_structure(file.path, file.name)
+def import_model(file: SourceFile, *, needs_protein: bool = True) -> ImportedModel:
+    given = gemmi.cif.Document()
+    structure = read_structure(file.path, file.name, given)
     try:
-        text = structure.make_mmcif_document().as_string()
+        document = structure.make_mmcif_document()
+        if len(given):
+            copy_confidence(given[0], document[0])
+        text = document.as_string()
     except UnicodeDecodeError as error:
         raise InputError(
             f"{file.name} has characters that are not ASCII in its records."
@@ -81,8 +102,8 @@ def import_model(file: SourceFile) -> ImportedModel:
     proteins: dict[str, Protein] = {}
     names, chain_letters, residues, numbers, others = [], [], [], [], []
     for chain in structure[0]:
-        others += [atom.pos.tolist() for r in chain if not is_amino_acid(r) for atom in r]
-        own = [r for r in chain if is_amino_acid(r) and r.entity_type == gemmi.EntityType.Polymer]
+        others += [atom.pos.tolist() for r in chain if not is_in_protein(r) for atom in r]
+        own = [r for r in chain if is_in_protein(r)]
         if own:
             letters, positions = _sequence(structure, own)
             proteins.setdefault(letters, Protein(name=f"chain {chain.name}", letters=letters))
@@ -90,7 +111,7 @@ def import_model(file: SourceFile) -> ImportedModel:
             chain_letters.append(letters)
             numbers.append(positions)
             residues += own
-    if not residues:
+    if needs_protein and not residues:
         raise InputError(f"{file.name} has no protein chain in it.")
 
     codes = encode("".join(_letter(residue.name) for residue in residues))
@@ -101,13 +122,15 @@ def import_model(file: SourceFile) -> ImportedModel:
             if name in ATOM_NAMES[code]:
                 slot = ATOM_NAMES[code].index(name)
                 atoms[row, slot], b_factors[row, slot] = atom.pos.tolist(), atom.b_iso
-    if not np.isfinite(atoms[:, CA]).all():
+            else:
+                others.append(atom.pos.tolist())
+    if not (np.isfinite(atoms[:, CA]).all() and np.isfinite(others).all()):
         raise InputError(f"{file.name} has coordinates that are not numbers.")
     model = Model(
         proteins=tuple(proteins.values()),
         chain_protein=[list(proteins).index(letters) for letters in chain_letters],
         chain=np.repeat(np.arange(len(names)), [len(positions) for positions in numbers]),
-        number=np.concatenate(numbers),
+        number=np.concatenate([[], *numbers]),
         codes=codes,
         atoms=atoms,
         b_factors=b_factors,

@@ -36,6 +36,15 @@ def add_sequence_scheme(block: gemmi.cif.Block, structure: gemmi.Structure) -> N
     _set_rows(block, "_pdbx_poly_seq_scheme", tags, rows)
 
 
+def copy_confidence(source: gemmi.cif.Block, block: gemmi.cif.Block) -> None:
+    """Carry over what `add_confidence`, or a predictor, has written."""
+    if not source.find_values("_ma_qa_metric_local.metric_value"):
+        return
+    for category in ("_ma_data", "_ma_model_list", "_ma_qa_metric", "_ma_qa_metric_local"):
+        if columns := source.get_mmcif_category(category, raw=True):
+            block.set_mmcif_category(category, columns, raw=True)
+
+
 def add_confidence(
     block: gemmi.cif.Block, model: Model, chain_names: list[str], confidence: np.ndarray
 ) -> None:

@@ -10,10 +10,12 @@ from pathlib import Path
 import numpy as np
 from pydantic import BaseModel
 from scipy import ndimage
-from scipy.spatial import KDTree
 
 from topmast_core.amino_acids import ATOM_NAMES, LETTERS, SLOTS
 from topmast_core.model import Model
+from topmast_core.structure.clashes import measure_clashes
+from topmast_core.structure.from_model import as_structure
+from topmast_core.structure.structure import Structure
 from topmast_core.torsions import (
     PHI,
     PSI,
@@ -24,7 +26,6 @@ from topmast_core.torsions import (
 )
 
 TABLES_FILE = Path(__file__).parent / "data" / "stereochemistry.npz"
-CLASH = 2.2  # Å between heavy atoms that are not bonded
 CYSTEINE, SG = LETTERS.index("C"), 5
 
 # (21, 14) the element in each slot of each amino acid; "" where there is none.
@@ -88,19 +89,6 @@ def rotamer_energies(model: Model, chis: Terms, energy: np.ndarray) -> np.ndarra
     return np.where(np.bincount(chis.residues, minlength=count), total, np.nan)
 
 
-def clashing_pairs(model: Model) -> np.ndarray:
-    """(clashes, 2) atoms nearer than `CLASH` that share no bond, angle, residue or disulfide."""
-    points = model.atoms.reshape(-1, 3)
-    there = np.flatnonzero(~np.isnan(points[:, 0]))
-    pairs = there[KDTree(points[there]).query_pairs(CLASH, output_type="ndarray")]
-    rows, slots = np.divmod(pairs, SLOTS)
-    bonded = np.concatenate([terms(model, "bond").atoms, terms(model, "angle").atoms[:, ::2]])
-    key = [len(points), 1]
-    excused = np.isin(pairs @ key, np.sort(bonded) @ key) | (rows[:, 0] == rows[:, 1])
-    excused |= ((model.codes[rows] == CYSTEINE) & (slots == SG)).all(axis=1)
-    return pairs[~excused]
-
-
 class GeometrySummary(BaseModel):
     """Shares are from 0 to 1. A figure is None if the model has nothing to measure it on."""
 
@@ -109,24 +97,27 @@ class GeometrySummary(BaseModel):
     ramachandran_favoured: float | None
     ramachandran_outliers: float | None
     rotamer_outliers: float | None
-    clashes: float  # per 1,000 atoms
+    clashes: float  # unbonded heavy atoms within 2.2 Å: pairs per 1,000 atoms
+    clashscore: float | None = None  # MolProbity's measure; older results lack it
 
 
-def summarise_geometry(model: Model) -> GeometrySummary:
+def summarise_geometry(model: Model, whole: Structure | None = None) -> GeometrySummary:
+    """Clashes are counted in the `whole` of the model's file, if that holds more than it."""
     bonds, angles = terms(model, "bond"), terms(model, "angle")
     lengths = np.linalg.norm(np.diff(bonds.points(model), axis=1)[:, 0], axis=1)
     bends = np.degrees(bond_angles(angles.points(model)) - angles.values)
     grades = ramachandran_grades(model)
     rotamers = rotamer_energies(model, terms(model, "chi"), tables()["torsion_energy"])
     excess = rotamers - tables()["rotamer_limits"][model.codes]
-    atoms = max(np.isfinite(model.atoms[..., 0]).sum(), 1)
+    clashes = measure_clashes(whole or as_structure(model))
     return GeometrySummary(
         bond_rmsd=_mean((lengths - bonds.values) ** 2, 0.5),
         angle_rmsd=_mean(bends**2, 0.5),
         ramachandran_favoured=_mean(grades[grades >= 0] == 0),
         ramachandran_outliers=_mean(grades[grades >= 0] == 2),
         rotamer_outliers=_mean(excess[~np.isnan(excess)] > 0),
-        clashes=round(1000 * len(clashing_pairs(model)) / atoms, 2),
+        clashes=round(clashes.too_close, 2),
+        clashscore=round(clashes.clashscore, 2),
     )
 
 

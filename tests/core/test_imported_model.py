@@ -10,6 +10,7 @@ from support import EXAMPLE
 from topmast_core import imported_model
 from topmast_core.errors import InputError
 from topmast_core.imported_model import import_model
+from topmast_core.model_io import to_mmcif
 from topmast_core.source_file import SourceFile
 
 
@@ -44,3 +45,32 @@ def test_a_file_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(imported_model, "MAX_MEGABYTES", 1)
     with pytest.raises(InputError, match="past the limit of 1 MB"):
         atoms_in(tmp_path / "huge.pdb.gz", b"REMARK\n" * 200_000)
+
+
+def test_a_file_without_protein_can_be_kept(truth, tmp_path):
+    path = tmp_path / "rna.pdb"
+    path.write_text(
+        "ATOM      1  P     U R   1       1.000   2.000   3.000  1.00 33.00           P\n"
+    )
+    kept = import_model(SourceFile.at(path), needs_protein=False)
+    assert kept.all_atoms.tolist() == [[1, 2, 3]]
+    written = gemmi.read_structure_string(to_mmcif(truth, beside=kept.structure()))
+    assert [chain.name for chain in written[0]] == ["R", "A"]
+    with pytest.raises(InputError, match="no protein chain"):
+        import_model(SourceFile.at(path))
+
+
+def test_free_amino_acids_and_the_extra_atoms_of_modified_ones_take_up_room(tmp_path):
+    structure = gemmi.read_structure(str(EXAMPLE / "reference.cif"))
+    chain = structure[0][0]
+    free, modified = chain[5].clone(), next(r for r in chain if r.name == "SER")
+    phosphorus = modified["OG"][0].clone()
+    phosphorus.name, phosphorus.element, modified.name = "P", gemmi.Element("P"), "SEP"
+    modified.add_atom(phosphorus)
+    free.seqid, free.het_flag, free.subchain = gemmi.SeqId(900, " "), "H", "free"
+    free.entity_type = gemmi.EntityType.NonPolymer
+    chain.add_residue(free)
+    structure.write_pdb(str(tmp_path / "given.pdb"))
+    imported = import_model(SourceFile.at(tmp_path / "given.pdb"))
+    assert len(imported.model.codes) == len(chain) - 1
+    assert len(imported.all_atoms) == structure[0].count_atom_sites()

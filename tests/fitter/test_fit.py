@@ -20,9 +20,14 @@ from topmast_core.source_file import SourceFile
 from topmast_core.threads import limit_threads
 from topmast_core.vectors import blur_atoms
 from topmast_detector.solvent import load_map
+from topmast_fitter.docking import DockedChain, Docking
 from topmast_fitter.domains import split_domains
 from topmast_fitter.field import Field
+from topmast_fitter.poses import Poses
+from topmast_fitter.publishing import publish
 from topmast_fitter.vesper import SIGNIFICANT, Body, even_rotations, judge, search
+
+PROVENANCE = {"kind": "fit", "seconds": {}, "settings": {}, "inputs": {}, "notices": []}
 
 
 def read(path):
@@ -127,6 +132,34 @@ def test_the_command_keeps_ligands_and_numbering(example, reference, as_file, mo
     assert np.allclose(
         model.cas @ np.transpose(pose["rotation"]) + pose["shift"], reference.cas, atol=0.7
     )
+
+
+def test_every_copy_has_its_links(reference, as_file):
+    def edit(structure):
+        chain, atom, ion = structure[0][0], gemmi.Atom(), gemmi.Residue()
+        atom.name, atom.element = "ZN", gemmi.Element("Zn")
+        atom.pos = chain[30]["O"][0].pos + gemmi.Position(2, 0, 0)
+        ion.name, ion.seqid, ion.het_flag = "ZN", gemmi.SeqId(900, " "), "H"
+        ion.add_atom(atom)
+        structure[0].add_chain("Z").add_residue(ion)
+        structure.connections.clear()
+        for name, other, end in (("A", structure[0][0][60], "N"), ("Z", ion, "ZN")):
+            bond, own = gemmi.Connection(), structure[0][0][30]
+            bond.type = gemmi.ConnectionType.Covale
+            bond.partner1 = gemmi.AtomAddress("A", own.seqid, own.name, "O")
+            bond.partner2 = gemmi.AtomAddress(name, other.seqid, other.name, end)
+            structure.connections.append(bond)
+        structure.write_pdb(str(path))
+
+    path = as_file(reference).path
+    as_file(reference, edit)
+    poses = [Poses.of([(np.eye(3), np.array([x, 0, 0]))]) for x in (0, 80)]
+    part = np.zeros(len(reference.codes))
+    chains = tuple(DockedChain(chain=0, part=part, poses=pose) for pose in poses)
+    files = publish(read(path), Docking(poses=poses[0], chains=chains), provenance=PROVENANCE)
+    links = gemmi.read_structure_string(files.files[0].text).connections
+    pairs = sorted(link.partner1.chain_name + link.partner2.chain_name for link in links)
+    assert pairs == ["AA", "AZ", "BB", "BC"] and len({link.name for link in links}) == 4
 
 
 def test_a_model_that_is_not_there_is_said_to_be_doubtful(example, reference, as_file, tmp_path):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from topmast_core.amino_acids import CB
-from topmast_core.stereochemistry import HAS_SLOT, clashing_pairs
+from topmast_core.stereochemistry import HAS_SLOT, summarise_geometry
 from topmast_core.torsions import OMEGA, residue_torsions
 from topmast_refiner.backbone import build_backbone
 from topmast_refiner.contacts import disulfides
@@ -37,7 +37,7 @@ def test_packing_makes_disulfides_without_a_map(deposited):
 def test_packing_gives_every_atom_and_few_clashes(reference, trace_of):
     built = complete(trace_of(reference), NO_OBSTACLES)
     assert (np.isfinite(built.atoms[..., 0]) == HAS_SLOT[built.codes]).all()
-    assert len(clashing_pairs(built)) < 0.05 * len(built.codes)
+    assert summarise_geometry(built).clashes / 1000 * len(built.points) < 0.05 * len(built.codes)
 
 
 @pytest.mark.parametrize("variables", [slice(0, 3), slice(3, 4)], ids=["positions", "widths"])

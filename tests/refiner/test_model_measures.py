@@ -3,11 +3,11 @@ import pytest
 from ideal import oligomer
 from scipy.spatial.transform import Rotation
 
-from topmast_core.amino_acids import CB, O
+from topmast_core.amino_acids import CB
 from topmast_core.model_density import estimate_resolution, map_model_correlation, model_density
 from topmast_core.secondary_structure import secondary_structure
 from topmast_core.shells import ShellCorrelation
-from topmast_core.stereochemistry import clashing_pairs, summarise_geometry
+from topmast_core.stereochemistry import summarise_geometry
 from topmast_core.torsions import PHI, residue_torsions
 
 
@@ -31,12 +31,6 @@ def test_helices_and_strands_have_their_torsions(deposited):
     kinds, phi = secondary_structure(model), np.degrees(residue_torsions(model, PHI))
     assert np.median(phi[kinds == "H"]) == pytest.approx(-63, abs=8)
     assert np.median(phi[kinds == "E"]) == pytest.approx(-115, abs=20)
-
-
-def test_an_atom_laid_on_another_is_a_clash(reference):
-    atoms = reference.atoms.copy()
-    atoms[5, O] = atoms[40, O] + 0.5
-    assert [5 * 14 + O, 40 * 14 + O] in clashing_pairs(reference.replace(atoms=atoms)).tolist()
 
 
 def test_a_trace_has_no_geometry_to_report(reference, trace_of):

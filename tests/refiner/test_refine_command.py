@@ -1,3 +1,6 @@
+import shutil
+import subprocess
+
 import gemmi
 import numpy as np
 import pytest
@@ -5,6 +8,7 @@ from support import run_topmast
 
 import topmast
 from topmast_core.imported_model import read_structure
+from topmast_core.model_io import to_mmcif
 
 
 def add_residue(structure, chain_name, name, atoms):
@@ -91,3 +95,26 @@ def test_a_model_outside_the_map_is_refused(example, structure, tmp_path):
     structure.write_pdb(str(tmp_path / "far.pdb"))
     with pytest.raises(topmast.InputError, match=r"far\.pdb does not lie in the map"):
         topmast.refine(example[0], tmp_path / "far.pdb", tmp_path / "out")
+
+
+@pytest.fixture(scope="module")
+def refined_again(example, truth, tmp_path_factory):
+    """A model as a build writes it, and what `refine` makes of that."""
+    folder = tmp_path_factory.mktemp("again")
+    (folder / "given.cif").write_text(to_mmcif(truth, np.linspace(0, 1, len(truth.codes))))
+    topmast.refine(example[0], folder / "given.cif", folder / "out", threads=1)
+    return folder / "given.cif", folder / "out" / "model.cif"
+
+
+@pytest.mark.parametrize(
+    "category", ["_ma_qa_metric", "_ma_qa_metric_local", "_pdbx_poly_seq_scheme"]
+)
+def test_confidences_and_the_sequence_scheme_are_kept(refined_again, category):
+    given, got = (gemmi.cif.read(str(p))[0].get_mmcif_category(category) for p in refined_again)
+    assert given and got == given
+
+
+@pytest.mark.skipif(not shutil.which("mkdssp"), reason="mkdssp is not installed")
+def test_mkdssp_reads_a_refined_model(refined_again):
+    printed = subprocess.check_output(["mkdssp", "--output-format", "dssp", refined_again[1]])
+    assert printed.count(b"  H  ") > 20

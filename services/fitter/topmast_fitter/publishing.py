@@ -1,6 +1,7 @@
 """The files that `topmast fit` delivers: the user's own file, moved."""
 
 from collections import Counter
+from itertools import product
 from typing import Any
 
 import gemmi
@@ -14,6 +15,8 @@ from topmast_core.result import MODEL_FILE
 from topmast_core.source_file import OutputFile, OutputFiles
 from topmast_fitter.docking import DockedChain, Docking
 from topmast_fitter.poses import Poses
+
+LINK_REACH = 8.0  # Å between linked atoms of chains that were fitted separately
 
 
 def publish(
@@ -64,6 +67,7 @@ def _fitted(imported: ImportedModel, docking: Docking) -> tuple[gemmi.Structure,
 
     moved, summaries = gemmi.Model(1), []
     copies: Counter[int] = Counter()
+    names: dict[str, list[str]] = {}  # of each chain's copies
     for docked in docking.chains:
         rows = np.flatnonzero(model.chain == docked.chain)
         source = imported.chain_names[docked.chain]
@@ -79,12 +83,47 @@ def _fitted(imported: ImportedModel, docking: Docking) -> tuple[gemmi.Structure,
             chain = _moved(originals[name], docked.poses, part)
             if copies[docked.chain] > 1:
                 _rename(structure, chain, next(spare))
+            names.setdefault(name, []).append(chain.name)
             moved.add_chain(chain)
             if name == source:
                 summaries.append(_summary(imported, docked, chain.name, rows))
     structure.add_model(moved)
     del structure[0]
+    _copy_links(structure, names)
     return structure, summaries
+
+
+def _copy_links(structure: gemmi.Structure, names: dict[str, list[str]]) -> None:
+    """Every copy has its chain's links. One between chains joins those copies that meet."""
+
+    def copies(*ends: gemmi.AtomAddress) -> list[tuple[gemmi.AtomAddress, ...]]:
+        first, second = (
+            [
+                gemmi.AtomAddress(name, e.res_id.seqid, e.res_id.name, e.atom_name, e.altloc)
+                for name in names.get(e.chain_name, [])
+            ]
+            for e in ends
+        )
+        if ends[0].chain_name == ends[1].chain_name:
+            return list(zip(first, second, strict=True))
+        sites = ([(end, structure[0].find_cra(end).atom) for end in own] for own in (first, second))
+        pairs = product(*sites)
+        return [(a, b) for (a, x), (b, y) in pairs if x and y and x.pos.dist(y.pos) < LINK_REACH]
+
+    bonds, cispeps = gemmi.ConnectionList(), []
+    for old in structure.connections:
+        for n, pair in enumerate(copies(old.partner1, old.partner2)):
+            bond = gemmi.Connection()
+            bond.name, bond.type = old.name + (f"_{n + 1}" if n else ""), old.type
+            bond.asu, bond.link_id, (bond.partner1, bond.partner2) = old.asu, old.link_id, pair
+            bonds.append(bond)
+    for seen in structure.cispeps:
+        for pair in copies(seen.partner_c, seen.partner_n):
+            cis = gemmi.CisPep()
+            cis.model_num, cis.reported_angle = 1, seen.reported_angle
+            cis.only_altloc, (cis.partner_c, cis.partner_n) = seen.only_altloc, pair
+            cispeps.append(cis)
+    structure.connections, structure.cispeps = bonds, cispeps
 
 
 def _moved(original: gemmi.Chain, poses: Poses, parts: np.ndarray) -> gemmi.Chain:

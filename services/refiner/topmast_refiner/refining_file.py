@@ -10,14 +10,17 @@ from topmast_core.amino_acids import ATOM_NAMES, CB, NAMES
 from topmast_core.density import DensityMap
 from topmast_core.errors import InputError
 from topmast_core.geometry import superpose
-from topmast_core.imported_model import LONGEST_STEP, ImportedModel, is_amino_acid
+from topmast_core.imported_model import LONGEST_STEP, ImportedModel, is_in_protein
 from topmast_core.model import Model
 from topmast_core.model_density import map_model_correlation
+from topmast_core.modelcif import add_sequence_scheme, copy_confidence
 from topmast_core.record import Record
 from topmast_core.refinement_result import ModelQuality, RefineResult
 from topmast_core.source_file import OutputFile, OutputFiles
 from topmast_core.stage import give_notice
 from topmast_core.stereochemistry import summarise_geometry
+from topmast_core.structure.reading import from_gemmi
+from topmast_core.structure.structure import Structure
 from topmast_refiner.obstacles import Obstacles
 from topmast_refiner.parts import in_parts
 from topmast_refiner.rounds import complete, run_rounds
@@ -42,7 +45,7 @@ def refine_file(
 ) -> RefinedFile:
     """No residue is added, dropped or renamed, and all that is not protein stays where it is."""
     structure, start = _single_conformer(imported), _broken_at_tears(imported.model)
-    residues = [r for chain in structure[0] for r in chain if _is_refined(r)]
+    residues = [r for chain in structure[0] for r in chain if is_in_protein(r)]
     held, others = _held_and_others(structure, residues, start)
     obstacles = Obstacles(atoms=others)
     # The file's B column may hold pLDDT.
@@ -71,11 +74,12 @@ def refine_file(
         _rewrite(residue, new, stays)
 
     reached = round(float(np.median(resolutions)), 2)
-    before, after = (_quality(density, own, reached) for own in (start, model))
+    before = _quality(density, start, imported.whole(), reached)
+    after = _quality(density, model, from_gemmi(structure, imported.name), reached)
     if after.correlation < POOR_CORRELATION:
         give_notice(f"{imported.name} fits the map poorly; topmast fit may place it better.")
     return RefinedFile(
-        mmcif=OutputFile.of_text("model.cif", structure.make_mmcif_document().as_string()),
+        mmcif=OutputFile.of_text("model.cif", _as_mmcif(structure, imported)),
         resolution=reached,
         held=held.sum(),
         before=before,
@@ -89,13 +93,18 @@ def publish(refined: RefinedFile, *, provenance: dict[str, Any]) -> OutputFiles:
     return OutputFiles(files=(refined.mmcif, result.as_file()))
 
 
-def _quality(density: DensityMap, model: Model, resolution: float) -> ModelQuality:
+def _as_mmcif(structure: gemmi.Structure, imported: ImportedModel) -> str:
+    document = structure.make_mmcif_document(gemmi.MmcifOutputGroups(True, auth_all=True))
+    add_sequence_scheme(document[0], structure)
+    copy_confidence(gemmi.cif.read_string(imported.mmcif.tobytes())[0], document[0])
+    return document.as_string()
+
+
+def _quality(
+    density: DensityMap, model: Model, whole: Structure, resolution: float
+) -> ModelQuality:
     correlation = round(map_model_correlation(density, model, resolution), 3)
-    return ModelQuality(correlation=correlation, **summarise_geometry(model).model_dump())
-
-
-def _is_refined(residue: gemmi.Residue) -> bool:
-    return is_amino_acid(residue) and residue.entity_type == gemmi.EntityType.Polymer
+    return ModelQuality(correlation=correlation, **summarise_geometry(model, whole).model_dump())
 
 
 def _single_conformer(imported: ImportedModel) -> gemmi.Structure:
@@ -126,7 +135,7 @@ def _held_and_others(
         (atom, _may_bind(residue))
         for chain in structure[0]
         for residue in chain
-        if not _is_refined(residue)
+        if not is_in_protein(residue)
         for atom in residue
     ]
     for row in np.flatnonzero(held):

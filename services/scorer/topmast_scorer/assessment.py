@@ -7,13 +7,15 @@ from topmast_core.model import Model
 from topmast_core.model_density import map_model_correlation, map_model_fsc
 from topmast_core.quality import Quality
 from topmast_core.stereochemistry import summarise_geometry
+from topmast_core.structure.structure import Structure
 
 
 def rounded(values: np.ndarray, digits: int = 2) -> list[float]:
     return values.astype(float).round(digits).tolist()
 
 
-def assess(density: DensityMap, model: Model) -> Quality:
+def assess(density: DensityMap, model: Model, whole: Structure | None = None) -> Quality:
+    """`whole` is all that is in the model's file, if that is more than the model."""
     fsc = map_model_fsc(density, model)
     resolution = fsc.crossing(0.5)
     return Quality(
@@ -21,5 +23,5 @@ def assess(density: DensityMap, model: Model) -> Quality:
         fsc_resolution=round(resolution, 2),
         fsc_frequencies=rounded(fsc.frequencies, 4),
         fsc=rounded(fsc.correlations, 3),
-        geometry=summarise_geometry(model).model_dump(),
+        geometry=summarise_geometry(model, whole).model_dump(),
     )
