@@ -6,10 +6,10 @@ from typing import Annotated
 import gemmi
 import numpy as np
 
+from topmast_core import modelcif
 from topmast_core.amino_acids import ATOM_NAMES, CA, SLOTS, encode
 from topmast_core.errors import InputError
 from topmast_core.model import Model
-from topmast_core.modelcif import copy_confidence
 from topmast_core.record import Facts, Record, Shape
 from topmast_core.sequences import Protein
 from topmast_core.source_file import SourceFile
@@ -37,11 +37,11 @@ class ImportedModel(Record):
         """(atoms, 3) Å: every heavy atom but water."""
         return np.concatenate([self.model.points, self.other_atoms])
 
-    def structure(self) -> gemmi.Structure:
-        return gemmi.read_structure_string(self.mmcif.tobytes(), format=gemmi.CoorFormat.Mmcif)
-
     def whole(self) -> Structure:
         return from_gemmi(self.structure(), self.name)
+
+    def structure(self) -> gemmi.Structure:
+        return gemmi.read_structure_string(self.mmcif.tobytes(), format=gemmi.CoorFormat.Mmcif)
 
     def facts(self) -> Facts:
         return self.model.facts()
@@ -90,7 +90,7 @@ def import_model(file: SourceFile, *, needs_protein: bool = True) -> ImportedMod
     try:
         document = structure.make_mmcif_document()
         if len(given):
-            copy_confidence(given[0], document[0])
+            modelcif.copy_confidence(given[0], document[0])
         text = document.as_string()
     except UnicodeDecodeError as error:
         raise InputError(
