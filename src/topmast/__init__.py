@@ -11,6 +11,14 @@ if TYPE_CHECKING:
     from topmast.api.fit import fit
     from topmast.api.refine import refine
     from topmast.api.score import score
+else:  # out of mypy's sight, or it would accept any name
+
+    def __getattr__(name: str) -> Any:
+        """Imported on first use, so that `topmast --help` does not wait for numpy."""
+        if name not in __all__:
+            raise AttributeError(f"module 'topmast' has no attribute '{name}'")
+        return getattr(importlib.import_module(f"topmast.api.{name}"), name)
+
 
 __all__ = [
     "InputError",
@@ -22,10 +30,3 @@ __all__ = [
     "refine",
     "score",
 ]
-
-
-def __getattr__(name: str) -> Any:
-    """The API is imported on first use, so that `topmast --help` does not wait for numpy."""
-    if name not in __all__:
-        raise AttributeError(f"module 'topmast' has no attribute '{name}'")
-    return getattr(importlib.import_module(f"topmast.api.{name}"), name)

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
 
 from topmast.running import FilePath, checked_settings, run_job
 from topmast.sources import emdb_number
+from topmast_core.choices import Effort, Hand, Method, Refiner
 from topmast_core.errors import InputError
 from topmast_core.result import BuildResult
 from topmast_orchestrator.events import Observer
@@ -20,14 +20,14 @@ def build(
     database: FilePath | None = None,
     mask: FilePath | None = None,
     half_maps: Sequence[FilePath] = (),
-    method: Literal["deep", "mainmast"] = "deep",
+    method: Method = "deep",
     contour: float | None = None,
     keep: FilePath | None = None,
-    hand: Literal["auto", "keep", "flip"] = "auto",
+    hand: Hand = "auto",
     symmetry: bool = True,
-    refiner: Literal["built-in", "mdff", "rosetta", "none"] = "built-in",
+    refiner: Refiner = "built-in",
     resolution: float | None = None,
-    effort: Literal["fast", "standard", "exhaustive"] = "standard",
+    effort: Effort = "standard",
     copies: Sequence[int] | None = None,
     voxel_size: float | None = None,
     seed: int = 0,

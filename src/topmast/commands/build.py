@@ -1,11 +1,12 @@
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Argument, Option, Typer
 
 import topmast
 from topmast import options
 from topmast.signals import interrupt_on_termination
+from topmast_core.choices import Hand, Method
 
 app = Typer()
 
@@ -31,18 +32,14 @@ def build(
         list[Path] | None,
         Option(metavar="MAP", help="Given twice, or once if MAP is the other half."),
     ] = None,
-    method: Annotated[
-        Literal["deep", "mainmast"], Option(help="mainmast traces one chain with no network.")
-    ] = "deep",
+    method: Annotated[Method, Option(help="mainmast traces one chain with no network.")] = "deep",
     contour: Annotated[
         float | None, Option(help="With --method mainmast: overrides the threshold found.")
     ] = None,
     keep: Annotated[
         Path | None, Option(metavar="MODEL", help="A partial model to leave as it is and complete.")
     ] = None,
-    hand: Annotated[
-        Literal["auto", "keep", "flip"], Option(help="Overrides the check of the map's hand.")
-    ] = "auto",
+    hand: Annotated[Hand, Option(help="Overrides the check of the map's hand.")] = "auto",
     symmetry: Annotated[bool, Option(help="Let copies of a protein complete each other.")] = True,
     refiner: options.Refiner = "built-in",
     resolution: options.Resolution = None,
