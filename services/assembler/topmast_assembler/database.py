@@ -1,9 +1,8 @@
 """A proteome, or any large set of proteins that a map may hold."""
 
 from topmast_core.errors import InputError
-from topmast_core.fasta import read_records
 from topmast_core.record import Record
-from topmast_core.sequences import is_nucleic
+from topmast_core.sequence_files.formats import read_entries
 from topmast_core.source_file import SourceFile
 
 MAX_MEGABYTES = 200  # decompressed
@@ -20,11 +19,12 @@ class Database(Record):
 def load_database(file: SourceFile) -> Database:
     """Proteomes that were translated from a genome have empty records and stops, which pass."""
     names: dict[str, str] = {}
-    for name, letters in read_records(file, MAX_MEGABYTES):
-        if len(letters) > LONGEST_PROTEIN and not is_nucleic(name, letters):
-            raise InputError(f"'{name}' in {file.name} is past {LONGEST_PROTEIN:,} residues.")
-        if letters and not is_nucleic(name, letters):
-            names.setdefault(letters.replace("*", "X"), name)
+    for entry in read_entries(file, MAX_MEGABYTES):
+        if not entry.letters or entry.is_nucleic:
+            continue
+        if len(entry.letters) > LONGEST_PROTEIN:
+            raise InputError(f"'{entry.name}' in {file.name} is past {LONGEST_PROTEIN:,} residues.")
+        names.setdefault(entry.letters.replace("*", "X"), entry.name)
     if not names:
         raise InputError(f"{file.name} holds no protein sequence.")
     return Database(names=tuple(names.values()), sequences=tuple(names))

@@ -2,13 +2,16 @@
 
 import re
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 import gemmi
 
 from topmast_core.errors import InputError
 
-FASTA_SUFFIXES = (".fasta", ".fa", ".faa", ".fas")
+FASTA_NAMES = re.compile(r".*\.(fasta|fa|faa|fas)", re.IGNORECASE)
+# Not models or JSON, of which a project has many that say nothing of the specimen.
+OTHER_NAMES = re.compile(r".*\.(pir|seq|pep|fsa|(fasta|fa|faa|fas)\.(gz|txt))", re.IGNORECASE)
 PROJECT_FILES = ("default_pipeline.star", "project.json")  # RELION's, and cryoSPARC's
 
 
@@ -25,15 +28,16 @@ def nearest_fasta(map: Path, top: Path, database: Path | None = None) -> Path | 
     top = top.absolute()
     projects = (f for f in (top, *top.parents) if any((f / n).exists() for n in PROJECT_FILES))
     top = next(projects, top)
-    for folder in (f for f in map.absolute().parents if f.is_relative_to(top)):
+    folders = [folder for folder in map.absolute().parents if folder.is_relative_to(top)]
+    for names, folder in product((FASTA_NAMES, OTHER_NAMES), folders):
         found = sorted(
             path
             for path in folder.glob("[!.]*")
-            if path.suffix.lower() in FASTA_SUFFIXES
+            if names.fullmatch(path.name)
             and path.is_file()
             and not (database and path.resolve() == database.resolve())
         )
-        found = [path for path in found if path.stem == stem(map)] or found
+        found = [path for path in found if stem(path) == stem(map)] or found
         if len(found) > 1:
             raise InputError(
                 f"{folder} has several FASTA files; keep one, or name one {stem(map)}.fasta."
