@@ -7,6 +7,7 @@ from contextlib import suppress
 import mrcfile
 import numpy as np
 import pytest
+from coot import in_coot
 from hypothesis import given
 from hypothesis import strategies as st
 from mrcfile.dtypes import HEADER_DTYPE
@@ -16,7 +17,7 @@ import topmast
 from topmast.sources import gather
 from topmast_core.density import DensityMap
 from topmast_core.errors import InputError
-from topmast_core.map_io import read_companion, read_grid, read_map, write_map
+from topmast_core.map_io import map_file, read_companion, read_grid, read_map, write_map
 from topmast_core.source_file import SourceFile
 
 MODES = {0: "i1", 1: "i2", 2: "f4", 6: "u2", 12: "f2"}
@@ -106,6 +107,33 @@ def test_a_small_box_far_out_is_written_in_a_cell_that_reaches_it(saved):
     grid = read_grid(path, "map.mrc")
     assert mrcfile.validate(path)
     assert np.allclose(grid.origin, origin) and np.allclose(grid.voxel_size, VOXEL)
+
+
+def test_coot_and_topmast_find_a_delivered_map_in_the_same_place(tmp_path):
+    """Inside the first cell, outside it, below zero, far out, and off the voxel grid."""
+    origins = [(0, 0, 0), (50, 25, 75), (-50, 25, -75), (-12, -15, -9), (3000, 2500, -1500),
+               (900, 1000, 1200), (40.4, 10.6, 0.3), (-40.4, 10.6, -0.3)]  # fmt: skip
+    offsets = (np.moveaxis(np.indices((24, 25, 26)), 0, -1) - 12) * VOXEL
+    ball, balls = np.exp(-np.square(offsets).sum(axis=-1) / 8), []
+    for number, (origin, height) in enumerate([*((o, 1) for o in origins), ((0, 0, 0), 3e4)]):
+        density = DensityMap(values=height * ball, origin=origin, voxel_size=VOXEL)
+        map_file("", density).content.tofile(path := tmp_path / f"{number}.mrc")
+        read, centre = read_map(SourceFile.at(path)), density.to_points(np.full(3, 12))
+        assert np.allclose(read.to_points(ndimage.center_of_mass(read.values)), centre, atol=0.01)
+        assert mrcfile.validate(path) and not read_grid(path, "a.map").chimerax_differs
+        balls.append((path, centre.tolist(), height / 2))
+    script = """
+answer = []
+for path, centre, level in given:
+    mesh = coot.get_map_contours_mesh(coot.read_ccp4_map(path, False), *centre, 8, level)
+    corners = {corner for triangle in mesh.triangles for corner in triangle.point_id}
+    vertices = mesh.vertices
+    answer.append([[vertices[corner].pos[axis] for axis in range(3)] for corner in corners])
+"""
+    for (_, centre, _), surface in zip(balls, in_coot(script, balls), strict=True):
+        assert len(surface) > 50
+        assert np.allclose(np.min(surface, 0), np.subtract(centre, 2.35), atol=0.2)
+        assert np.allclose(np.max(surface, 0), np.add(centre, 2.35), atol=0.2)
 
 
 @pytest.mark.parametrize("unset", [np.nan, np.inf, -3e28])

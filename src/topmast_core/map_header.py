@@ -16,6 +16,9 @@ REAL_MODES = (0, 1, 2, 6, 12)
 STACK_SUFFIXES = (".mrcs", ".st")  # RELION's and IMOD's stacks have the header of a volume
 FARTHEST = 1e6  # Å; a position beyond this is memory that the writer left unset
 CHIMERAX_REACH = 10  # sides of the cell or box, beyond which ChimeraX ignores start indices
+LARGEST_CELL = 640**3  # voxels; Coot fills the whole cell, with 1 GB for this many
+COOT_LARGEST_VALUE = 10_000  # in a cryo-EM map, Coot sets any beyond it to zero
+COOT_REPEATS = b"APPLY-SYMMETRY::"  # a label that makes Coot treat a map as it does a crystal's
 
 
 @dataclass(frozen=True)
@@ -109,6 +112,25 @@ def _chimerax_differs(
     if header.map != b"MAP ":
         return "it reads no origin from a header without the MAP stamp"
     return None
+
+
+def place_at(header: Any, starts: np.ndarray) -> None:
+    """State the (3,) indices of a written map's first voxel, so that viewers show it there.
+
+    Coot contours only inside the cell, which starts at zero, so that is made to hold the box.
+    Where none can, Coot is told to repeat the cell, at the price of copies beyond the box.
+    """
+    shape = np.array([header.nx, header.ny, header.nz])
+    cell = starts + shape
+    held = starts.min() >= 0 and cell.prod(dtype=float) <= max(LARGEST_CELL, shape.prod())
+    if not held:
+        cell = shape.copy()
+        cell[0] = max(cell[0], np.abs(starts).max() // CHIMERAX_REACH + 1)  # one side is enough
+    if not held or max(-header.dmin, header.dmax) > COOT_LARGEST_VALUE:
+        header.label[header.nlabl] = COOT_REPEATS
+        header.nlabl += 1
+    header.nxstart, header.nystart, header.nzstart = starts
+    header.mx, header.my, header.mz = cell
 
 
 def is_unsigned(header: Any, data: np.ndarray) -> bool:

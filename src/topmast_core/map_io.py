@@ -13,14 +13,16 @@ import mrcfile
 import numpy as np
 from mrcfile.dtypes import HEADER_DTYPE
 from mrcfile.utils import data_dtype_from_header
+from scipy import ndimage
 
 from topmast_core.density import DensityMap
 from topmast_core.errors import InputError
 from topmast_core.files import atomic_path
-from topmast_core.map_header import CHIMERAX_REACH, Grid, grid_of, is_unsigned, parse_header, sides
+from topmast_core.map_header import Grid, grid_of, is_unsigned, parse_header, place_at, sides
 from topmast_core.source_file import OutputFile, SourceFile
 
 DECOMPRESSORS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open}
+NEGLIGIBLE_SHIFT = 0.01  # voxels
 
 
 class TruncatedMapError(InputError):
@@ -122,22 +124,43 @@ def _data_offset(header: Any, spare: int) -> int:
 
 
 def write_map(density: DensityMap, path: Path, dtype: type = np.float32) -> None:
-    """The origin is stored as start indices if it can be, since not every program reads more."""
+    """The origin is stored as start indices if it can be, since not every program reads more.
+
+    A map for the user is therefore first put `on_whole_voxels`.
+    """
     starts = density.origin / density.voxel_size
     with atomic_path(path) as scratch, mrcfile.new(scratch) as mrc:
         mrc.set_data(np.ascontiguousarray(density.values.T, dtype))
         mrc.header.label[0] = b"Topmast"  # in place of the time, so that equal maps are equal files
         if np.allclose(starts, np.rint(starts), rtol=0, atol=1e-4):
-            mrc.nstart = tuple(np.rint(starts).astype(int))
-            if (farthest := round(np.abs(starts).max())) > CHIMERAX_REACH * max(mrc.data.shape):
-                # A cell that reaches so far, or ChimeraX would put the map at zero.
-                mrc.header.mx = mrc.header.my = mrc.header.mz = farthest
+            place_at(mrc.header, np.rint(starts).astype(int))
         else:
             mrc.header.origin = tuple(density.origin)
         mrc.voxel_size = tuple(density.voxel_size)
 
 
-def map_file(name: str, density: DensityMap, dtype: type = np.float32) -> OutputFile:
+def on_whole_voxels(density: DensityMap) -> DensityMap:
+    """The same density in the same place, on voxels that start indices can state.
+
+    Coot and Servalcat read no other origin.
+    """
+    starts = density.origin / density.voxel_size
+    shift, values = starts - np.rint(starts), density.values
+    if np.abs(shift).max() > NEGLIGIBLE_SHIFT:
+        from scipy import fft
+
+        spectrum = fft.rfftn(values)
+        ndimage.fourier_shift(spectrum, shift, n=values.shape[-1], output=spectrum)
+        values = fft.irfftn(spectrum, values.shape, overwrite_x=True)
+    return density.replace(values=values, origin=np.rint(starts) * density.voxel_size)
+
+
+def map_bytes(density: DensityMap, dtype: type = np.float32) -> np.ndarray:
+    """(bytes,) of an MRC file."""
     with tempfile.TemporaryDirectory() as folder:
         write_map(density, path := Path(folder) / "map.mrc", dtype)
-        return OutputFile(name=name, content=np.fromfile(path, np.uint8))
+        return np.fromfile(path, np.uint8)
+
+
+def map_file(name: str, density: DensityMap) -> OutputFile:
+    return OutputFile(name=name, content=map_bytes(on_whole_voxels(density)))

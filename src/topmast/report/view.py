@@ -7,11 +7,10 @@ from pathlib import Path
 from typing import cast
 
 import numpy as np
-from scipy import fft, ndimage
 
 from topmast_core.density import DensityMap
 from topmast_core.half_map_result import SHARPENED_MAP_FILE
-from topmast_core.map_io import map_file, read_map
+from topmast_core.map_io import map_bytes, on_whole_voxels, read_map
 from topmast_core.result import BuildResult
 from topmast_core.source_file import OutputFile, SourceFile
 
@@ -34,7 +33,7 @@ class View:
             density = density.resampled(np.cbrt(excess * density.voxel_size.prod()))
         scale = PREVIEW_CONTOUR / (self.contour - self.background)
         levels = np.rint((density.values - self.background) * scale).clip(0, 127)
-        return map_file("", density.replace(values=levels), np.int8).content.tobytes()
+        return map_bytes(density.replace(values=levels), np.int8).tobytes()
 
 
 def find_view(
@@ -52,19 +51,9 @@ def find_view(
         density = read_map(map, voxel_size, flip=flip, box=box)
     else:
         return None
-    density = _on_whole_voxels(density)
+    density = on_whole_voxels(density)
     background = float(np.median(density.values[::2, ::2, ::2]))
     height = float(np.median(density.at(atoms))) - background
     if height <= 0:  # a model that is mostly not in density
         height = float(density.values.max()) - background or 1.0
     return View(density, background, background + CONTOUR * height)
-
-
-def _on_whole_voxels(density: DensityMap) -> DensityMap:
-    """With an origin that start indices can state, so that every viewer places it alike."""
-    starts = density.origin / density.voxel_size
-    shift, values = starts - np.rint(starts), density.values
-    if np.abs(shift).max() > 0.01:
-        shifted = ndimage.fourier_shift(fft.rfftn(values), shift, n=values.shape[-1])
-        values = fft.irfftn(shifted, values.shape)
-    return density.replace(values=values, origin=np.rint(starts) * density.voxel_size)
