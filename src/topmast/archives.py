@@ -8,6 +8,7 @@ import shutil
 from collections.abc import Callable
 from http.client import HTTPException, IncompleteRead
 from pathlib import Path
+from typing import TypeVar
 from urllib.error import HTTPError
 from urllib.parse import urlsplit
 from urllib.request import urlopen
@@ -19,11 +20,14 @@ from topmast_core.errors import InputError, TopmastError
 from topmast_core.files import atomic_path
 from topmast_core.imported_model import read_structure
 from topmast_core.map_io import read_grid
+from topmast_core.sequence_files.spelling import letter_of
 
 EMDB_URL = "https://ftp.ebi.ac.uk/pub/databases/emdb/structures"
 ALPHAFOLD_URL = "https://alphafold.ebi.ac.uk"
 CACHE_FORMAT = "v1"  # a folder for each site, named by a hash of its address
 PATIENCE = 60  # seconds of silence
+
+Parsed = TypeVar("Parsed")
 
 
 def emdb_map(number: str) -> Path:
@@ -47,18 +51,38 @@ def emdb_sequences(number: str) -> Path | None:
 
 
 def alphafold_model(accession: str) -> Path:
-    """The file's address is asked for, since it changes with each release."""
+    """One file, with a chain for each fragment if the protein was predicted in several.
+
+    Their addresses are asked for, since they change with each release.
+    """
     site = _site("TOPMAST_ALPHAFOLD_URL", ALPHAFOLD_URL)
-    if not (path := _cache(site) / f"{accession}.cif").exists():
+    if not (path := _cache(site) / f"{accession}_all_fragments.cif").exists():
         url = f"{site}/api/prediction/{accession}"
         absent = f"The AlphaFold database has no model of {accession}."
         with atomic_path(path) as scratch:
             _download(url, scratch, absent)
-            if not (model := _understood(lambda file: _model_url(file, accession), scratch, url)):
+            if not (models := _understood(lambda file: _model_urls(file, accession), scratch, url)):
                 raise InputError(absent)
-            _download(model, scratch, absent)
-            read_structure(scratch, accession)
+            fragments = []
+            for model in models:
+                _download(model, scratch, f"The AlphaFold database lists {model}, but lacks it.")
+                fragments.append(read_structure(scratch, accession))
+            if len(fragments) > 1:
+                scratch.write_text(_joined(fragments).make_mmcif_block().as_string(), "utf-8")
     return path
+
+
+def _joined(fragments: list[gemmi.Structure]) -> gemmi.Structure:
+    model = gemmi.Model(1)
+    for fragment in fragments:
+        for chain in fragment[0]:
+            model.add_chain(chain, unique_name=True)
+    joined = gemmi.Structure()
+    joined.name = "fragments"
+    joined.add_model(model)
+    joined.assign_subchains(force=True)
+    joined.setup_entities()
+    return joined
 
 
 def _fasta_of_header(header: Path) -> str:
@@ -68,24 +92,20 @@ def _fasta_of_header(header: Path) -> str:
     for protein in root.iter("protein_or_peptide"):
         text = "".join(protein.findtext("sequence/string", "").split())
         # Modified and unknown residues are written out, as in (MSE) and (UNK).
-        if (letters := re.sub(r"\((\w+)\)", _parent_letter, text)).strip("X"):
+        if (letters := re.sub(r"\((\w+)\)", lambda name: letter_of(name[1]), text)).strip("X"):
             records.append(f">{' '.join(protein.findtext('name', '').split())}\n{letters}\n")
     return "".join(records)
 
 
-def _parent_letter(residue: re.Match[str]) -> str:
-    return gemmi.find_tabulated_residue(residue[1]).one_letter_code.upper().strip() or "X"
-
-
-def _model_url(answer: Path, accession: str) -> str | None:
+def _model_urls(answer: Path, accession: str) -> list[str]:
     """The answer lists a protein's isoforms too."""
     entries = json.loads(answer.read_bytes())
-    return next((e["cifUrl"] for e in entries if e["uniprotAccession"] == accession), None)
+    return list(dict.fromkeys(e["cifUrl"] for e in entries if e["uniprotAccession"] == accession))
 
 
-def _understood(parse: Callable[[Path], str | None], file: Path, url: str) -> str:
+def _understood(parse: Callable[[Path], Parsed], file: Path, url: str) -> Parsed:
     try:
-        return parse(file) or ""
+        return parse(file)
     except (ValueError, TypeError, KeyError, ElementTree.ParseError) as error:
         raise TopmastError(f"{url} gave an answer that is not understood.") from error
 

@@ -9,7 +9,7 @@ from topmast_core.map_io import read_grid
 from topmast_core.source_file import SourceFile, name_of
 from topmast_orchestrator.events import Event, Observer
 
-EMDB_ID = re.compile(r"EMD[-_]?(\d{4,5})", re.IGNORECASE)
+EMDB_ID = re.compile(r"EMD[-_]?(\d{4,6})", re.IGNORECASE)
 UNIPROT_ACCESSION = re.compile(
     r"([OPQ]\d[A-Z\d]{3}\d|[A-NR-Z]\d([A-Z][A-Z\d]{2}\d){1,2})(-\d+)?", re.IGNORECASE
 )

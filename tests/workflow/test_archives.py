@@ -5,13 +5,21 @@ import shutil
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
+import gemmi
+import numpy as np
 import pytest
-from support import EXAMPLE
+from support import EXAMPLE, read_model
 from workflow.common import build, example_letters
 
 from topmast import archives
+from topmast.sources import gather
 from topmast_core.errors import InputError, TopmastError
+from topmast_core.imported_model import import_model
+from topmast_core.sequences import read_sequences
+from topmast_core.source_file import SourceFile
+from topmast_fitter.gathering import gather_templates
 
 HEADER = """<?xml version="1.0" encoding="UTF-8"?>
 <emd emdb_id="EMD-0123"><sample><macromolecule_list>{}
@@ -64,6 +72,30 @@ def test_a_build_from_an_emdb_id_and_an_accession(site, example, tmp_path):
     assert "map_around_model.mrc" in result.files
     shutil.rmtree(tmp_path / "site")
     assert archives.emdb_map("0123").read_bytes() == example[0].read_bytes()
+
+
+def test_an_emdb_id_may_have_six_digits(site, example):
+    site("EMD-123456/map/emd_123456.map.gz", example[0].read_bytes())
+    files = gather({"map": Path("EMD-123456")}, None, lambda event: None)
+    assert files["map"].path.read_bytes() == example[0].read_bytes()
+
+
+def test_every_fragment_of_a_polyprotein_is_taken_but_no_isoform(site, example, truth):
+    answer = [{"uniprotAccession": "P0DTD1-2", "cifUrl": site("isoform.cif", "not asked for")}]
+    for number in range(28):
+        structure = gemmi.read_structure(str(EXAMPLE / "reference.cif"))
+        first = 45 if number == 27 else 0
+        del structure[0][0][first + 45 :], structure[0][0][:first]
+        url = site(f"files/{number}.cif", structure.make_mmcif_block().as_string())
+        answer.append({"uniprotAccession": "P0DTD1", "cifUrl": url})
+    site("api/prediction/P0DTD1", json.dumps(answer))
+
+    [file] = gather({"predicted/0": Path("P0DTD1")}, None, lambda event: None).values()
+    model = read_model(file.path)
+    assert np.bincount(model.chain).tolist() == [45] * 28
+    assert np.array_equal(model.b_factors[-45:], truth.b_factors[45:90])
+    found = gather_templates(read_sequences(SourceFile.at(example[1])), [import_model(file)])
+    assert len({int(n) for template in found.templates for n in template.position}) == 90
 
 
 def test_an_entry_with_no_sequence(site):
