@@ -18,7 +18,7 @@ def detect(
 
     limit_threads(threads)
     from topmast.result_folder import check_destination
-    from topmast_core.map_io import write_map
+    from topmast_core.map_io import on_whole_voxels, write_map
     from topmast_core.source_file import SourceFile
     from topmast_detector.solvent import load_map
 
@@ -27,8 +27,8 @@ def detect(
     from topmast_detector.preparation import prepare
     from topmast_detector.probability_maps import MAP_NAMES, probability_maps
 
-    check_destination(out, overwrite, [f"{name}.mrc" for name in MAP_NAMES])
+    check_destination(out, overwrite, [f"{name}.mrc" for name in MAP_NAMES], [map])
     print(f"The networks run on {networks().description}.")
-    for name, probabilities in probability_maps(prepare(density)):
+    for name, probabilities in probability_maps(on_whole_voxels(prepare(density))):
         write_map(probabilities, out / f"{name}.mrc")
     print(f"Wrote {len(MAP_NAMES)} maps to {out}")

@@ -54,10 +54,12 @@ def fetch(
     """Write a job's result folder, waiting for the job if need be."""
     from topmast.display import showing_progress
     from topmast.remote import connected, fetch_files, follow
-    from topmast.result_folder import check_destination, write_folder
+    from topmast.result_folder import check_fetching, write_folder
 
-    check_destination(out, overwrite)
     with connected(server) as client, showing_progress() as observe:
+        found = client.get(job)
+        inputs = {role: (file.name, file.sha256) for role, file in found.inputs.items()}
+        check_fetching(out, overwrite, found.kind, inputs)
         output = fetch_files(client, follow(client, job, observe))
     write_folder(output, out, overwrite)
     print(f"Wrote {len(output.files)} files to {out}")

@@ -12,7 +12,12 @@ from pydantic import ValidationError
 
 from topmast.pipelines.neighbours import nearest_fasta, stem
 from topmast.pipelines.unattended import Failure, check_options, try_building
-from topmast.result_folder import check_destination
+from topmast.result_folder import (
+    check_destination,
+    expected_names,
+    files_at_stake,
+    refuse_replacing,
+)
 from topmast.sources import emdb_number
 from topmast.summary import warnings
 from topmast.text import cell, printable
@@ -49,6 +54,10 @@ def build_all(
     check_options(options)
     folders, summary = _folders(maps, out), out / SUMMARY_FILE
     check_destination(out, options["overwrite"] or _is_ours(summary), [SUMMARY_FILE])
+    if options["overwrite"]:  # one map's result must not take the place of another map
+        names = expected_names("build", [])
+        at_stake = (path for folder in folders.values() for path in files_at_stake(folder, names))
+        refuse_replacing(at_stake, maps)
     rows = []
     for map, folder in folders.items():
         rows.append(_row(map, folder, _build(map, fasta, folder, options)))
