@@ -18,6 +18,7 @@ from topmast_runtime.config import BusConfig
 BUS_ERRORS = (nats.errors.Error, TimeoutError)
 _SUBJECT_NOT_EMPTY = (10071, 10164)  # "wrong last sequence", from one server and from a cluster
 REQUEST_SECONDS = 5  # as for the client's own JetStream requests
+NOT_ANSWERING = "NATS is not answering; if its disk was full, it needs room and then a restart."
 HEADER_BYTES = 256  # more than the headers of any message here take
 
 log = logging.getLogger(__name__)
@@ -53,6 +54,17 @@ class Bus:
         )
         return cls(connection, config.nats_replicas)
 
+    async def trouble(self) -> str:
+        """Why JetStream cannot be used, if it cannot.
+
+        A write to a full disk deadlocks it, while the server still answers pings and /healthz.
+        """
+        try:
+            usage = await self.jetstream.account_info()
+        except BUS_ERRORS:
+            return NOT_ANSWERING
+        return "" if usage.streams else "NATS has loaded no streams, as on a full disk; restart it."
+
     async def ensure_stream(self, name: str, **settings: Any) -> None:
         """A stream that exists is left as its operator has tuned it."""
         try:
@@ -85,13 +97,15 @@ class Bus:
             raise OversizeError(f"a message is past NATS's max_payload of {limit} bytes")
         return payload
 
-    async def publish_once(self, subject: str, payload: bytes) -> bool:
+    async def publish_once(
+        self, subject: str, payload: bytes, headers: dict[str, str] | None = None
+    ) -> bool:
         """Store a message unless its stream holds one on that subject; say whether it did.
 
         Unlike de-duplication by message id, this has no time window.
         """
         try:
-            headers = {Header.EXPECTED_LAST_SUBJECT_SEQUENCE.value: "0"}
+            headers = (headers or {}) | {Header.EXPECTED_LAST_SUBJECT_SEQUENCE.value: "0"}
             await self.jetstream.publish(subject, payload, headers=headers)
         except APIError as error:
             if error.err_code in _SUBJECT_NOT_EMPTY:

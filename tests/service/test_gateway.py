@@ -12,6 +12,7 @@ from service.harness import (
     kind_of,
     metric,
     need,
+    on_bus,
     refused,
     store_of,
     submit_toy,
@@ -45,6 +46,23 @@ def test_a_watch_resumes_where_it_left_off(client):
     events = list(client.watch(job.id))
     assert list(client.watch(job.id, events[2].sequence)) == events[3:]
     assert list(client.watch(job.id, events[-1].sequence)) == []
+
+
+def test_events_are_numbered_within_their_job(stack, client, owner):
+    with Client(stack.address(), stack.issue_token(f"{owner}-2")) as other:
+        busy = submit_toy(other, naps=20)
+        live = list(client.watch(submit_toy(client, seconds=4).id))  # longer than one read
+        other.wait(busy.id)
+    assert [event.sequence for event in live] == list(range(1, len(live) + 1))
+    assert list(client.watch(live[0].job_id)) == live
+
+
+def test_a_watch_skips_nothing_once_the_first_events_have_expired(stack, client, owner):
+    job = submit_toy(client)
+    events, subject = list(client.watch(job.id)), f"topmast.events.{owner}.{job.id}.*"
+    on_bus(stack, lambda bus: bus.jetstream.purge_stream("topmast-events", subject=subject, keep=2))
+    resumed = list(client.watch(job.id, events[-3].sequence))
+    assert resumed == events[-2:]
 
 
 def test_listing_pages_from_the_newest(client):

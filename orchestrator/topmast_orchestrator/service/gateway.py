@@ -19,6 +19,7 @@ from topmast_orchestrator.service.conductor import open_queues
 from topmast_orchestrator.service.job_record import JobRecord
 from topmast_orchestrator.service.ledger import Ledger
 from topmast_orchestrator.service.submission import submit
+from topmast_runtime.event_log import Cursor
 from topmast_runtime.guard import CallError, authenticate, caller
 from topmast_runtime.messages import JobId
 from topmast_runtime.metrics import LIVE_JOBS, QUEUE_DEPTH
@@ -76,14 +77,13 @@ class JobService:
     async def WatchJob(
         self, request: api.WatchJobRequest, context: Any
     ) -> AsyncIterator[api.WatchJobResponse]:
-        after, clock = min(request.after_sequence, 2**63), asyncio.get_running_loop().time
+        cursor, clock = Cursor(request.after_sequence), asyncio.get_running_loop().time
         while not self._process.stopping.is_set():
             await authenticate(self._process.tokens, context)
             record, began = await self._find(request.id), clock()
-            reading = self._ledger.events.read(record.owner, record.id, after, RECHECK_SECONDS)
+            reading = self._ledger.events.read(record.owner, record.id, cursor, RECHECK_SECONDS)
             async with aclosing(reading) as events:
                 async for event in events:
-                    after = event.sequence
                     yield api.WatchJobResponse(event=event)
                     if event.kind == EVENT_KIND_ENDED:
                         return
