@@ -3,7 +3,7 @@
 from typing import Self, TypeVar
 from urllib.parse import urlsplit
 
-from pydantic import ByteSize, Field, FilePath, ValidationError, model_validator
+from pydantic import ByteSize, DirectoryPath, Field, FilePath, ValidationError, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from topmast_api.channel import is_loopback
@@ -57,6 +57,7 @@ class Config(BusConfig):
     minio_password: str = Field(repr=False)
     minio_bucket: str = "topmast"
     metrics_token: str | None = Field(default=None, repr=False)
+    stack_folder: DirectoryPath | None = None  # of a local stack, whose disk the services can see
 
     max_upload: ByteSize = ByteSize(8 << 30)
     max_decompressed: ByteSize = ByteSize(8 << 30)

@@ -11,10 +11,17 @@ from grpc import StatusCode
 from pydantic import ValidationError
 
 from topmast_core.errors import InputError, TopmastError
-from topmast_runtime.bus import BUS_ERRORS
+from topmast_runtime.bus import BUS_ERRORS, NOT_ANSWERING
+from topmast_runtime.disk import DISK_FULL, lacked_room
 from topmast_runtime.metrics import CALLS
-from topmast_runtime.object_store import STORE_ERRORS, DamagedObjectError, MissingObjectError
+from topmast_runtime.object_store import (
+    STORE_ERRORS,
+    DamagedObjectError,
+    MissingObjectError,
+    trouble_behind,
+)
 from topmast_runtime.tokens import Tokens
+from topmast_runtime.vitals import Vitals
 
 MAX_DETAILS = 2000  # bytes; escaping can triple them, and clients refuse headers past 8 KiB
 caller: ContextVar[str] = ContextVar("caller")  # the owner of the call's token
@@ -53,17 +60,19 @@ def _status(error: Exception) -> tuple[StatusCode, str]:
     if isinstance(error, DamagedObjectError):
         return StatusCode.DATA_LOSS, f"{str(error).capitalize()}."
     if isinstance(error, BUS_ERRORS):
-        return StatusCode.UNAVAILABLE, "NATS is not answering."
+        return StatusCode.UNAVAILABLE, NOT_ANSWERING
     if isinstance(error, STORE_ERRORS):
-        return StatusCode.UNAVAILABLE, "MinIO is not answering."
+        return StatusCode.UNAVAILABLE, trouble_behind(error)
+    if lacked_room(error):  # for an upload, which waits in a temporary file
+        return StatusCode.UNAVAILABLE, DISK_FULL
     return StatusCode.INTERNAL, f"The server met a {type(error).__name__}; its log has more."
 
 
 class Guard(grpc.aio.ServerInterceptor):
     """Only health checks go without a token."""
 
-    def __init__(self, tokens: Tokens) -> None:
-        self._tokens = tokens
+    def __init__(self, tokens: Tokens, vitals: Vitals) -> None:
+        self._tokens, self._vitals = tokens, vitals
 
     @asynccontextmanager
     async def _around(self, method: str, context: grpc.aio.ServicerContext) -> AsyncIterator[None]:
@@ -72,6 +81,8 @@ class Guard(grpc.aio.ServerInterceptor):
             yield
         except Exception as error:
             code, details = _status(error)
+            if isinstance(error, BUS_ERRORS + STORE_ERRORS) and await self._vitals.disk_is_full():
+                details = DISK_FULL
             CALLS.labels(method, code.name).inc()
             await context.abort(
                 code, details.encode(errors="replace")[:MAX_DETAILS].decode(errors="ignore")

@@ -11,13 +11,14 @@ from topmast_runtime.config import Config
 
 
 async def start_monitoring(
-    config: Config, is_ready: Callable[[], bool], refresh: Callable[[], Awaitable[None]]
+    config: Config, why_unready: Callable[[], str], refresh: Callable[[], Awaitable[None]]
 ) -> web.AppRunner:
     async def live(request: web.Request) -> web.Response:
         return web.Response()
 
     async def ready(request: web.Request) -> web.Response:
-        return web.Response(status=200 if is_ready() else 503)
+        cause = why_unready()
+        return web.Response(status=503 if cause else 200, text=cause)
 
     async def metrics(request: web.Request) -> web.Response:
         offered = request.headers.get("Authorization", "").encode(errors="replace")

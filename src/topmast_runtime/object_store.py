@@ -3,6 +3,7 @@
     v1/uploads/OWNER/       uploads, and the results of stages that were called on their own
     v1/work/OWNER/JOB/      a job's own copy of its inputs, and its intermediates
     v1/results/OWNER/JOB/   the files that it delivered
+    v1/probe                written over and over, to see that there is room
 
 A job reads only its own folder, so cleaning up after one job cannot harm another.
 """
@@ -11,6 +12,7 @@ import asyncio
 import hashlib
 import io
 import logging
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -24,11 +26,15 @@ from minio.deleteobjects import DeleteObject
 from minio.error import MinioException, S3Error
 
 from topmast_runtime.config import Config
+from topmast_runtime.disk import DISK_FULL, is_full
 
 UPLOADS, WORK, RESULTS = "v1/uploads/", "v1/work/", "v1/results/"
+PROBE, PROBE_SECONDS = "v1/probe", 10
 CHUNK_BYTES = 1 << 20
 PART_BYTES = 32 << 20
 STORE_ERRORS = (MinioException, urllib3.exceptions.HTTPError)
+# A disk that fills in the middle of a write gives only an InternalError, with the system's words.
+_NO_ROOM = re.compile("StorageFull|QuotaExceeded|no space left|quota exceeded")
 
 log = logging.getLogger(__name__)
 
@@ -38,6 +44,10 @@ class MissingObjectError(Exception):
 
 
 class DamagedObjectError(Exception):
+    pass
+
+
+class StoreFullError(MinioException):
     pass
 
 
@@ -55,22 +65,61 @@ def _finding(sha256: str) -> Iterator[None]:
         raise
 
 
+@contextmanager
+def _writing() -> Iterator[None]:
+    try:
+        yield
+    except S3Error as error:
+        if _NO_ROOM.search(f"{error.code} {error.message}"):
+            raise StoreFullError("the object store's disk or quota is full") from error
+        raise
+
+
+def trouble_behind(error: Exception) -> str:
+    """One of STORE_ERRORS, as a client is told of it."""
+    return DISK_FULL if isinstance(error, StoreFullError) else "MinIO is not answering."
+
+
+def _client(config: Config, read_seconds: float, retries: int) -> Minio:
+    url = urlsplit(config.minio_url)
+    connections = urllib3.PoolManager(
+        maxsize=32,
+        timeout=urllib3.Timeout(connect=5, read=read_seconds),
+        ca_certs=config.ca and str(config.ca),
+        retries=urllib3.Retry(
+            retries, backoff_factor=0.2, status_forcelist=[500, 502, 503, 504],
+            raise_on_status=False,  # the last answer's text has the cause
+        ),
+    )  # fmt: skip
+    return Minio(
+        url.netloc, config.minio_user, config.minio_password,
+        secure=url.scheme == "https", http_client=connections,
+    )  # fmt: skip
+
+
 class ObjectStore:
-    """Every method but `until_reachable` blocks."""
+    """Every method blocks, unless it is a coroutine."""
 
     def __init__(self, config: Config) -> None:
-        url = urlsplit(config.minio_url)
-        connections = urllib3.PoolManager(
-            maxsize=32,
-            timeout=urllib3.Timeout(connect=5, read=300),
-            ca_certs=config.ca and str(config.ca),
-            retries=urllib3.Retry(4, backoff_factor=0.2, status_forcelist=[500, 502, 503, 504]),
-        )
-        self._bucket = config.minio_bucket
-        self._client = Minio(
-            url.netloc, config.minio_user, config.minio_password,
-            secure=url.scheme == "https", http_client=connections,
-        )  # fmt: skip
+        self._bucket, self._stack_folder = config.minio_bucket, config.stack_folder
+        self._client = _client(config, read_seconds=300, retries=4)
+        self._hasty_client = _client(config, read_seconds=PROBE_SECONDS, retries=0)
+
+    async def trouble(self) -> str:
+        """Why nothing can be stored, if that is so."""
+        if self._stack_folder and is_full(self._stack_folder):
+            return DISK_FULL
+        try:
+            with _writing():
+                probe = self._bucket, PROBE, io.BytesIO(), 0
+                await asyncio.to_thread(self._hasty_client.put_object, *probe)
+        except STORE_ERRORS as error:
+            return trouble_behind(error)
+        return ""
+
+    async def until_writable(self) -> None:
+        while await self.trouble():
+            await asyncio.sleep(1)
 
     async def until_reachable(self) -> None:
         while True:
@@ -91,7 +140,9 @@ class ObjectStore:
         sha256 = hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[call-overload]
         size = stream.seek(0, io.SEEK_END)
         stream.seek(0)
-        self._client.put_object(self._bucket, folder + sha256, stream, size, part_size=PART_BYTES)
+        with _writing():
+            name = folder + sha256
+            self._client.put_object(self._bucket, name, stream, size, part_size=PART_BYTES)
         return sha256
 
     def chunks(self, folder: str, sha256: str) -> Iterator[bytes]:
@@ -120,7 +171,7 @@ class ObjectStore:
         if source == target:  # which S3 would refuse
             self.require(source, sha256)
             return
-        with _finding(sha256):
+        with _finding(sha256), _writing():
             origin = CopySource(self._bucket, source + sha256)
             self._client.copy_object(self._bucket, target + sha256, origin)
 

@@ -15,7 +15,7 @@ from grpc_reflection.v1alpha import reflection
 from topmast_api.channel import KEEPALIVE_MS
 from topmast_api.v1.objects_pb2_grpc import add_ObjectServiceServicer_to_server
 from topmast_core.errors import TopmastError
-from topmast_runtime.bus import Bus
+from topmast_runtime.bus import NOT_ANSWERING, Bus
 from topmast_runtime.config import Config
 from topmast_runtime.guard import Guard
 from topmast_runtime.logs import log_as_json
@@ -23,6 +23,7 @@ from topmast_runtime.monitoring import start_monitoring
 from topmast_runtime.object_service import ObjectService
 from topmast_runtime.object_store import ObjectStore
 from topmast_runtime.tokens import Tokens
+from topmast_runtime.vitals import Vitals
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +37,7 @@ class Process:
     bus: Bus
     store: ObjectStore
     tokens: Tokens
+    vitals: Vitals
     server: grpc.aio.Server
     stopping: asyncio.Event = field(default_factory=asyncio.Event)
     loops: list[Coroutine[Any, Any, None]] = field(default_factory=list)  # end once `stopping`
@@ -48,8 +50,11 @@ class Process:
         add_ObjectServiceServicer_to_server(ObjectService(self.config, self.store), self.server)
         self.apis += [f"topmast.v1.{api}", "topmast.v1.ObjectService"]
 
-    def is_ready(self) -> bool:
-        return self.bus.connection.is_connected and not self.stopping.is_set()
+    def why_unready(self) -> str:
+        """Empty if it is ready."""
+        if self.stopping.is_set():
+            return f"The {self.name} is stopping."
+        return self.vitals.trouble or ("" if self.bus.connection.is_connected else NOT_ANSWERING)
 
     async def refresh_metrics(self) -> None:
         for refresh in self.before_scrape:
@@ -67,14 +72,15 @@ def serve(name: str, config: Config, set_up: SetUp) -> None:
 async def _live(name: str, config: Config, set_up: SetUp) -> None:
     bus, store = await Bus.connect(config), ObjectStore(config)
     await store.until_reachable()
-    tokens = await Tokens.open(bus)
+    tokens, vitals = await Tokens.open(bus), Vitals(bus, store)
     options = [
         ("grpc.so_reuseport", 0),  # or two servers could share a port without a word
         ("grpc.http2.min_ping_interval_without_data_ms", KEEPALIVE_MS // 2),
     ]
-    server = grpc.aio.server(interceptors=[Guard(tokens)], options=options)
-    process = Process(name, config, bus, store, tokens, server)
+    server = grpc.aio.server(interceptors=[Guard(tokens, vitals)], options=options)
+    process = Process(name, config, bus, store, tokens, vitals, server)
     await set_up(process)
+    await vitals.check()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, process.stopping.set)
 
@@ -85,13 +91,14 @@ async def _live(name: str, config: Config, set_up: SetUp) -> None:
     try:
         _bind(server, config)
         await server.start()
-        monitoring = await start_monitoring(config, process.is_ready, process.refresh_metrics)
+        monitoring = await start_monitoring(config, process.why_unready, process.refresh_metrics)
     except (RuntimeError, OSError) as error:
         raise TopmastError(f"The {name} cannot listen: {error}") from error
     log.info("ready", extra={"port": config.port})
 
     async with asyncio.TaskGroup() as group:  # a loop that fails takes the process down
         loops = [group.create_task(loop) for loop in process.loops]
+        checking = group.create_task(vitals.keep_checking())
         # After an error from the server, the client never reconnects; only a restart mends that.
         while not (process.stopping.is_set() or bus.connection.is_closed):
             await _report_health(process, checks)
@@ -102,7 +109,7 @@ async def _live(name: str, config: Config, set_up: SetUp) -> None:
         await checks.enter_graceful_shutdown()
         grace = 0 if cut_off else config.drain_seconds
         await asyncio.wait([group.create_task(server.stop(grace)), *loops], timeout=grace)
-        for loop in loops:
+        for loop in (*loops, checking):
             loop.cancel()
     await monitoring.cleanup()
     if cut_off:
@@ -123,7 +130,7 @@ def _bind(server: grpc.aio.Server, config: Config) -> None:
 async def _report_health(process: Process, checks: health.aio.HealthServicer) -> None:
     statuses = health_pb2.HealthCheckResponse
     for api in ["", *process.apis]:
-        await checks.set(api, statuses.SERVING if process.is_ready() else statuses.NOT_SERVING)
+        await checks.set(api, statuses.NOT_SERVING if process.why_unready() else statuses.SERVING)
 
 
 async def pause(stopping: asyncio.Event, seconds: float) -> None:

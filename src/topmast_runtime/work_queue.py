@@ -2,11 +2,13 @@
 
 import asyncio
 import logging
+import time
 from contextlib import suppress
 from typing import Any, Protocol, Self
 
 from nats.aio.msg import Msg
 from nats.js.api import AckPolicy, ConsumerConfig, RetentionPolicy
+from nats.js.errors import NotFoundError
 from pydantic import ValidationError
 
 from topmast_runtime.bus import BUS_ERRORS, Bus, OversizeError
@@ -17,6 +19,7 @@ from topmast_runtime.messages import AboutJob, digest
 ORCHESTRATOR = "orchestrator"  # the queue of reports
 CONSUMER = "workers"
 PULL_SECONDS = 1
+MEND_SECONDS = 5  # between looks at whether the consumer still fits its stream
 LONGEST_BACKOFF_SECONDS = 600
 
 log = logging.getLogger(__name__)
@@ -68,9 +71,13 @@ class WorkQueue:
         )  # fmt: skip
         await self._bus.jetstream.add_consumer(self._stream, settings)
         subscription = await self._bus.jetstream.pull_subscribe_bind(CONSUMER, self._stream)
-        await handler.until_ready()
+        await _until_ready(handler, stopping)
+        next_look = 0.0
         while not stopping.is_set():
             try:
+                if time.monotonic() > next_look:
+                    next_look = time.monotonic() + MEND_SECONDS
+                    await self._mend(settings)
                 (delivery,) = await subscription.fetch(1, PULL_SECONDS)
             except TimeoutError:
                 continue
@@ -80,7 +87,7 @@ class WorkQueue:
                 continue
             heartbeat = asyncio.create_task(_keep(delivery, config.ack_seconds / 5))
             try:
-                await _settle(delivery, handler, config)
+                await _settle(delivery, handler, config, stopping)
             except BUS_ERRORS as error:
                 log.warning("a message was not settled, and will come again: %r", error)
             except asyncio.CancelledError:
@@ -89,6 +96,42 @@ class WorkQueue:
                 raise
             finally:
                 heartbeat.cancel()
+
+    async def _mend(self, settings: ConsumerConfig) -> None:
+        """Replace a consumer that is gone, or would pass over messages. Some then come twice."""
+        with suppress(NotFoundError):
+            if not (passed_over := await self._passed_over()):
+                return
+            await asyncio.sleep(PULL_SECONDS)  # an acknowledged message lingers for a moment
+            if passed_over != await self._passed_over():
+                return
+            await self._bus.jetstream.delete_consumer(self._stream, CONSUMER)
+        log.warning("the consumer of %s did not fit its stream, and is made anew", self._stream)
+        await self._bus.jetstream.add_consumer(self._stream, settings)
+
+    async def _passed_over(self) -> int | None:
+        """The consumer's place if that is past the stream's end, or else a message left behind.
+
+        NATS stores the two apart, so a crash, a full disk or a restore can set a stream back.
+        """
+        consumer = await self._bus.jetstream.consumer_info(self._stream, CONSUMER)
+        stream = (await self._bus.jetstream.stream_info(self._stream)).state
+        assert consumer.delivered and consumer.ack_floor
+        delivered = consumer.delivered.stream_seq
+        if delivered > stream.last_seq:
+            return delivered
+        settled = consumer.ack_floor.stream_seq if consumer.num_ack_pending else delivered
+        return stream.first_seq if stream.messages and stream.first_seq <= settled else None
+
+
+async def _until_ready(handler: Handler, stopping: asyncio.Event) -> None:
+    """A disk may stay full for long, and a shutdown does not wait for that."""
+    waits = [asyncio.create_task(handler.until_ready()), asyncio.create_task(stopping.wait())]
+    try:
+        await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for wait in waits:
+            wait.cancel()
 
 
 async def _keep(delivery: Msg, interval: float) -> None:
@@ -105,7 +148,7 @@ async def _attempt(handler: Handler, message: AboutJob, attempt: int) -> None:
         await handler.give_up(message, f"failed because {error}")
 
 
-async def _settle(delivery: Msg, handler: Handler, config: Config) -> None:
+async def _settle(delivery: Msg, handler: Handler, config: Config, stopping: asyncio.Event) -> None:
     try:
         message = handler.accepts.model_validate_json(delivery.data)
     except ValidationError:
@@ -124,7 +167,7 @@ async def _settle(delivery: Msg, handler: Handler, config: Config) -> None:
                 await delivery.ack()
                 return
         if attempt < config.attempts:
-            await handler.until_ready()
+            await _until_ready(handler, stopping)
             delay = config.retry_seconds * 2 ** (attempt - 1)
             await delivery.nak(min(delay, LONGEST_BACKOFF_SECONDS))
         else:

@@ -39,7 +39,7 @@ class Worker:
     accepts: type[Any] = Assignment
 
     async def until_ready(self) -> None:
-        await self.store.until_reachable()
+        await self.store.until_writable()
 
     async def handle(self, work: Assignment, attempt: int) -> None:
         fingerprint = (await self.runner.greeting()).fingerprint

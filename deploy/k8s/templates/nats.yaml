@@ -29,10 +29,12 @@ spec:
             {{- include "topmast.secretVariable" (list $ "TOPMAST_NATS_USER") | nindent 12 }}
             {{- include "topmast.secretVariable" (list $ "TOPMAST_NATS_PASSWORD") | nindent 12 }}
           ports: [{ name: nats, containerPort: 4222 }]
+          # After a write to a full disk JetStream hangs, and /jsz with it, but not /healthz.
           {{- $check := "exec: { command: [wget, -q, -O, /dev/null, 'http://127.0.0.1:8222/healthz'] }" }}
+          {{- $works := replace "healthz" "jsz" $check }}
           startupProbe: { {{ $check }}, periodSeconds: 5, failureThreshold: 120 }
           readinessProbe: { {{ $check }}, timeoutSeconds: 5 }
-          livenessProbe: { {{ $check }}, timeoutSeconds: 5, failureThreshold: 6 }
+          livenessProbe: { {{ $works }}, timeoutSeconds: 5, failureThreshold: 6 }
           volumeMounts:
             - { name: config, mountPath: /config, readOnly: true }
             - { name: tls, mountPath: /tls, readOnly: true }

@@ -35,7 +35,7 @@ class Conductor:
     accepts: type[Any] = Report
 
     async def until_ready(self) -> None:
-        await self.ledger.store.until_reachable()
+        await self.ledger.store.until_writable()
 
     async def handle(self, report: Report, attempt: int) -> None:
         ready: list[Task] = []

@@ -1,4 +1,4 @@
-"""An operator's changes to the tokens, which go straight to NATS."""
+"""An operator's calls, which go straight to NATS."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -15,16 +15,21 @@ Answer = TypeVar("Answer")
 def with_tokens(
     action: Callable[[Tokens], Awaitable[Answer]], config: BusConfig | None = None
 ) -> Answer:
-    chosen = config or from_environment(BusConfig)
+    async def act(bus: Bus) -> Answer:
+        return await action(await Tokens.open(bus))
 
+    return with_bus(act, config or from_environment(BusConfig))
+
+
+def with_bus(action: Callable[[Bus], Awaitable[Answer]], config: BusConfig) -> Answer:
     async def act() -> Answer:
-        bus = await Bus.connect(chosen, insist=False)
+        bus = await Bus.connect(config, insist=False)
         try:
-            return await action(await Tokens.open(bus))
+            return await action(bus)
         finally:
             await bus.close()
 
     try:
         return asyncio.run(act())
     except (*BUS_ERRORS, OSError) as error:
-        raise TopmastError(f"NATS at {chosen.nats_url} cannot be used: {error}.") from error
+        raise TopmastError(f"NATS at {config.nats_url} cannot be used: {error}.") from error

@@ -1,6 +1,5 @@
 """NATS, MinIO and every service, as processes on this machine's loopback."""
 
-import fcntl
 import itertools
 import os
 import random
@@ -20,22 +19,29 @@ from typing import Self
 import urllib3
 
 from topmast.facility.administration import with_tokens
+from topmast.facility.folder_lock import FolderLock
 from topmast_core.errors import InputError, TopmastError
+from topmast_core.files import atomic_path
 from topmast_runtime.catalogue import services
 from topmast_runtime.config import PREFIX, Config
+from topmast_runtime.disk import is_full
 from topmast_runtime.tokens import Tokens
 
 LOOPBACK = "127.0.0.1"
 OWNER = "local"
 START_SECONDS = 300
+SERVER_STOP_SECONDS = 30  # a NATS that hangs never stops by itself
 _PORTS = itertools.cycle(random.SystemRandom().sample(range(20_000, 30_000), 10_000))
 INSTALL = {
     "nats-server": "apt install nats-server, or brew install nats-server",
     "minio": "conda install -c conda-forge minio-server",
 }
 # Read by nats-server, which takes $NAME from its environment. A password that begins with a
-# digit would be read as a number.
-NATS_CONFIG = "authorization { user: $TOPMAST_NATS_USER, password: $TOPMAST_NATS_PASSWORD }\n"
+# digit would be read as a number. Unless it is given a limit, NATS takes the room that is free
+# at its start for one, and loads no stream that is past it.
+NATS_CONFIG = """authorization { user: $TOPMAST_NATS_USER, password: $TOPMAST_NATS_PASSWORD }
+jetstream { max_file_store: 1TB }
+"""
 
 
 @dataclass
@@ -44,7 +50,7 @@ class Member:
     environment: dict[str, str]
     port: int
     http_port: int | None = None
-    ready_path: str = "/readyz"
+    ready_path: str = "/livez"  # a stack that is short of room must start, for jobs to be deleted
     process: subprocess.Popen[bytes] | None = None
 
     def is_ready(self) -> bool:
@@ -58,8 +64,9 @@ class Member:
 
 
 def _write_private(path: Path, text: str) -> None:
-    path.touch(0o600)
-    path.write_text(text)
+    with atomic_path(path) as scratch:
+        scratch.touch(0o600)
+        scratch.write_text(text)
 
 
 class Stack:
@@ -76,14 +83,14 @@ class Stack:
         try:
             self.folder.mkdir(0o700, parents=True, exist_ok=True)
             (self.folder / "logs").mkdir(exist_ok=True)
-            self._lock = (self.folder / "lock").open("w")
-            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError as error:
-            raise InputError(f"Another stack is running in {folder}.") from error
+            if is_full(self.folder):
+                raise TopmastError(f"The disk of {folder} is full; make room for the stack.")
+            self._lock = FolderLock(self.folder)
+            self.operator = self._add_servers()
         except OSError as error:
             raise InputError(f"{folder} cannot hold the stack: {error.strerror}.") from error
-        self.operator = self._add_servers()
         local = {"TOPMAST_HOST": LOOPBACK, "TOPMAST_TLS_CERT": "", "TOPMAST_TLS_KEY": ""}
+        local["TOPMAST_STACK_FOLDER"] = str(self.folder)
         self.environment = (settings or {}) | local | self.operator
 
     def _add_servers(self) -> dict[str, str]:
@@ -97,8 +104,6 @@ class Stack:
             "TOPMAST_MINIO_USER": "topmast",
             "TOPMAST_MINIO_PASSWORD": secrets.token_hex(20),
         }
-        exports = "".join(f"export {name}={value}\n" for name, value in operator.items())
-        _write_private(self.folder / "operator.env", exports)
         with suppress(FileExistsError), (self.folder / ".gitignore").open("x") as ignored:
             ignored.write("*\n")
         (self.folder / "nats.conf").write_text(NATS_CONFIG)
@@ -159,6 +164,7 @@ class Stack:
                 member.process = subprocess.Popen(
                     member.command, env=os.environ | member.environment, start_new_session=True,
                     stdin=subprocess.DEVNULL, stdout=log, stderr=log,
+                    pass_fds=[self._lock.members.fileno()],
                 )  # fmt: skip
         deadline = time.monotonic() + START_SECONDS
         for name in names:
@@ -172,12 +178,18 @@ class Stack:
         members = self.members.items()
         return [name for name, m in members if m.process and m.process.poll() is not None]
 
-    def stop(self, names: Iterable[str], how: signal.Signals = signal.SIGTERM) -> None:
+    def stop(
+        self,
+        names: Iterable[str],
+        how: signal.Signals = signal.SIGTERM,
+        within: float | None = None,
+    ) -> None:
         processes = [process for name in names if (process := self.members[name].process)]
         for process in processes:
             process.send_signal(how)
         for process in processes:
-            process.wait()
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(within)
 
     def issue_token(self, owner: str, earlier: str = "") -> str:
         """A token for `owner`: the `earlier` one if that is still good, else a new one."""
@@ -196,6 +208,8 @@ class Stack:
     def __enter__(self) -> Self:
         try:
             self.start("nats", "minio")
+            exports = "".join(f"export {name}={text}\n" for name, text in self.operator.items())
+            _write_private(self.folder / "operator.env", exports)
             self.start(*list(self.members)[2:])
             file = self.folder / "token"
             self.token = self.issue_token(OWNER, file.read_text() if file.exists() else "")
@@ -208,10 +222,10 @@ class Stack:
     def __exit__(self, *exception: object) -> None:
         try:
             self.stop(list(self.members)[2:])
-            self.stop(["nats", "minio"])
+            self.stop(["nats", "minio"], within=SERVER_STOP_SECONDS)
         finally:  # a second interrupt does not wait for running tasks
             self.stop(self.members, signal.SIGKILL)
-            self._lock.close()
+            self._lock.release()
 
 
 def _is_free(port: int) -> bool:
