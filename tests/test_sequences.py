@@ -134,6 +134,10 @@ def test_nucleic_acid_is_set_aside_but_not_a_peptide(saved, name, letters, notic
         (f"Chain A: {ALPHA}\nChain B: {BETA}\n", "line 1, starts with the label 'Chain A'"),
         (f">complex\n{ALPHA}\nB: {BETA}\n", "line 3, starts with the label 'B'"),
         (f"My protein\n\n{ALPHA}\n", "line 1, looks like a title"),
+        (f">A\nHemoglobin alpha chain\n{ALPHA}\n", "line 2, looks like a title"),
+        (f">P1;A\n\nHemoglobin\n{ALPHA}*\n", "line 3, looks like a title"),
+        (f"The alpha chain of human hemoglobin as it was cloned\n{ALPHA}\n", "like a title"),
+        (f"#141,146\t1,1\n>101\t102\n{ALPHA}{BETA}\n", "alignment"),
         (f"GFP\n{ALPHA}\n", "line 1, looks like a title"),
         (wrapped(ALPHA[:120]) + "\n" + wrapped(BETA), "line 4, may start a sequence or go on"),
         (">A\n" + "MKVL" * 50_001, "--database"),
@@ -179,6 +183,15 @@ def ruled(letters):
     return text
 
 
+def as_in_a_patent(letters):
+    text = ""
+    for start in range(0, len(letters), 16):
+        row = letters[start : start + 16]
+        numbers = [n for n in range(start + 1, start + len(row) + 1) if n == 1 or n % 5 == 0]
+        text += f"{in_codes(row, ' ')}\n{'    '.join(map(str, numbers))}\n\n"
+    return text
+
+
 def each(write):
     return "".join(map(write, (ALPHA, BETA)))
 
@@ -219,6 +232,8 @@ PAIRS = {
     "numbers before": each(lambda s: wrapped(s.lower(), "{first:9} {row}\n\n", 47)),
     "numbers after": each(lambda s: wrapped(s, "{row} {last}\n\n")),
     "ruler": each(ruled),
+    "patent": each(as_in_a_patent),
+    "PIR, with DNA": each(lambda s: f">DL;probe\nprobe\nGANTC*\n>P1;name\ntitle\n{s}*\n"),
     "ColabFold": f">pair\n{wrapped(f'{ALPHA}:{ALPHA}:{BETA}', width=70)}",
     "ColabFold, bare": f"{ALPHA}:\n{BETA}\n",
     "Boltz": f">A|protein\n{ALPHA}\n>L|ccd\nHEM\n>S|smiles\nC(=O)O\n>B|protein\n{BETA}\n",
@@ -245,6 +260,16 @@ def test_every_format_gives_the_same_proteins_and_database(saved, form):
 @pytest.mark.parametrize("letters", ["METSER", "ALA" * 9, "VALSERMETGLYALAHIS" + ALPHA])
 def test_letters_that_happen_to_spell_codes_stay_letters(saved, letters):
     assert records(saved(f">A\n{letters}\n")) == [("A", letters)]
+
+
+def test_the_end_of_a_sequence_need_not_reach_its_ruler(saved):
+    assert records(saved(ruled(ALPHA[:127]))) == [("my protein", ALPHA[:127])]
+
+
+@pytest.mark.parametrize("tag", ["mhhhhhhssg", "mhhhhhhssg envlyfqgam"])
+def test_a_tag_in_small_letters_is_no_title(saved, tag):
+    [(_, letters)] = records(saved(f">A\n{tag}\n{ALPHA}\n"))
+    assert letters == tag.replace(" ", "").upper() + ALPHA
 
 
 def test_a_blank_line_under_a_header_parts_nothing(saved):

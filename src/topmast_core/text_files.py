@@ -32,7 +32,7 @@ def read_text(path: Path, name: str, megabytes: int, errors: str = "") -> str:
         content, steps=1, chunk_size=0, cp_isolation=ENCODINGS, preemptive_behaviour=False
     ).best()
     if match is None or "\0" in (text := str(match)):
-        raise InputError(f"{name} is not a text file.")
+        raise InputError(f"{name} is not a text file, or is UTF-16 with no byte-order mark.")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

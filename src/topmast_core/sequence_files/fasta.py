@@ -10,7 +10,7 @@ from topmast_core.sequence_files.spelling import entries_of, rows_of
 HEADER = (
     r"^(?:[^\S\n]|\ufeff)*>(.*)"  # files that were joined with cat have byte-order marks inside
 )
-_PIR_TYPE = re.compile(r"(?:[PF]1|[DR][LC]|N[13]|XX);")
+_PIR_TYPE = re.compile(r"(?:[PF]1|(?P<nucleic>[DR][LC]|N[13])|XX);")
 _PIR_COMMENT = re.compile(r"^[CR];.*", re.MULTILINE)
 # A title may be forgotten. It is then the sequence that follows the header, or all that does.
 _PIR_TITLE = re.compile(r"\A\n(?![A-Z]{30,}\*? *\n|[A-Z ]+\*).+(?=\n\s*\S)")
@@ -29,5 +29,6 @@ def fasta_entries(text: str, file_name: str) -> Iterator[Entry]:
             name = name[pir.end() :].strip()
             body = _PIR_COMMENT.sub("", _PIR_TITLE.sub("\n", body)).replace("/", ":")
         if not _LIGAND.match(name):
-            yield from entries_of(name, body, file_name, line)
+            for entry in entries_of(name, body, file_name, line):
+                yield entry._replace(stated_nucleic=True) if pir and pir["nucleic"] else entry
         line += body.count("\n")

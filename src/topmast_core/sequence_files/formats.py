@@ -24,7 +24,7 @@ READERS = {  # by how the text starts, after any comments; the first that matche
     rf">|(?s:.*?)(?m:{HEADER})": fasta_entries,
 }
 UNREAD = {
-    r"CLUSTAL|MUSCLE \(|# STOCKHOLM|#NEXUS|PileUp|!!AA_MULTIPLE": "an alignment",
+    r"CLUSTAL|MUSCLE \(|# STOCKHOLM|#NEXUS|PileUp|!!AA_MULTIPLE|#[\d,]+\t\d": "an alignment",
     r"@.*\n.*\n\+": "a FASTQ file of reads",
     r"(version:.*\s+)?sequences:\s": "YAML",
     r"[^>#;\n].*[,;\t]\W?(?i:seq(uence)?)\W?([,;\t].*)?\n": "a table",

@@ -11,6 +11,7 @@ from topmast_core.sequence_files.entry import Entry
 from topmast_core.sequence_files.spelling import entries_of, rows_of, without_comments
 
 USUAL_WIDTHS = (50, 60, 70, 80, 100, 120)  # letters, at which programs wrap sequences
+RULER_STEP = 10  # residues, at most
 LONGEST_TITLE = 40  # letters
 
 
@@ -33,7 +34,7 @@ def headerless_entries(text: str, file_name: str) -> Iterator[Entry]:
         entries = list(entries_of(name, text[start:end], file_name, first.line))
         if _starts_with_title(first, paragraphs[-1], entries):
             raise InputError(
-                f"{file_name}, line {first.line}, looks like a title; put a '>' before it."
+                f"{file_name}, line {first.line}, looks like a title; move it after a '>'."
             )
         yield from entries
 
@@ -58,6 +59,8 @@ def _first_paragraphs(paragraphs: list[Paragraph], file_name: str) -> Iterator[P
         if before.numbers and after.numbers:
             if not _numbers_go_on(before, after):
                 yield after
+        elif before.numbers and len(before.rows[-1]) == width and _is_remnant(after):
+            continue
         elif not wrapped or len(before.rows[-1]) < width or before.rows[-1].endswith("*"):
             yield after
         elif not (double_spaced and width in USUAL_WIDTHS):
@@ -68,10 +71,18 @@ def _first_paragraphs(paragraphs: list[Paragraph], file_name: str) -> Iterator[P
 
 
 def _numbers_go_on(before: Paragraph, after: Paragraph) -> bool:
-    """They may mark the starts of lines or their ends, and count letters or three-letter codes."""
+    """They may mark the starts of lines, their ends or a ruler, and count letters or codes."""
     steps = after.numbers[0] - before.numbers[0], after.numbers[-1] - before.numbers[-1]
     lengths = (sum(len(row.rstrip("*")) for row in each.rows) for each in (before, after))
+    on_ruler = len(before.numbers) > len(before.rows)
+    if on_ruler and 0 < after.numbers[0] - before.numbers[-1] <= RULER_STEP:
+        return True
     return any(length in (step, 3 * step) for step, length in zip(steps, lengths, strict=True))
+
+
+def _is_remnant(paragraph: Paragraph) -> bool:
+    """Too short to reach a ruler's next number: nine letters, or four three-letter codes."""
+    return sum(map(len, paragraph.rows)) <= 12
 
 
 def _starts_with_title(first: Paragraph, last: Paragraph, entries: list[Entry]) -> bool:

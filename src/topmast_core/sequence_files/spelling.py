@@ -18,6 +18,11 @@ _SPACING = re.compile(r"[0-9\s\u200b\ufeff]+")  # position numbers, and what pas
 _COMMENT = re.compile(r"^(?:[^\S\n]|\ufeff)*(?:[;#]|//).*", re.MULTILINE)
 _STRANGER = re.compile(r"[^A-Za-z*]")
 _LABEL = re.compile(r" *([^:]{1,20}: +\S|[A-Z][a-z]{3,}[^:]{0,16}:|\w{1,2}:)")  # "Chain A: MKV"
+# Words, which unlike blocks of residues are not ten letters long, above residues in capitals.
+_TITLE = re.compile(
+    r"\s*+(?=.*[a-z])([A-Z][a-z]{3,20}|(?![A-Za-z]{10} [A-Za-z]{10}\b)[A-Za-z]\w* +\w[\w ]*)"
+    r" *\n[\s\d]*[A-Z]{10}"
+)
 
 
 def letter_of(residue_name: str) -> str:
@@ -67,6 +72,9 @@ def _letters(text: str, file_name: str, first_line: int) -> str:
     letters = (plain if clean else re.sub("[^A-Za-z]+", "", _TERMINI.sub("", text))).upper()
     if _is_in_codes(letters, text):
         return _from_codes(letters, f"{file_name}, from line {first_line},")
+    if words := _TITLE.match(text):
+        line = first_line + text.count("\n", 0, words.start(1))
+        raise InputError(f"{file_name}, line {line}, looks like a title; move it after a '>'.")
     if clean:
         return letters
     rows = rows_of(text)
