@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import run_topmast
+from support import EXAMPLE, run_topmast
 
 import topmast
 from topmast.pipelines.batch import build_all
@@ -51,6 +51,29 @@ def test_an_input_is_not_removed_with_the_result_that_it_came_from(tmp_path):
     inputs = {"map": SourceFile.at(tmp_path / "map_flipped.mrc")}
     write_folder(output("new", "model.cif"), tmp_path, True, inputs)
     assert contents(tmp_path) == {"model.cif": "new", "map_flipped.mrc": "old"}
+
+
+JOBS = {  # by the input that lies in the result's folder
+    "model.cif": lambda map, path, **options: topmast.refine(map, path, **options),
+    "poses/pose_02.cif": lambda map, path, **options: topmast.fit(map, path, **options),
+    "model.pdb": lambda map, path, **options: topmast.build(map, None, keep=path, **options),
+    "models/rank_03.cif": lambda map, path, **options: topmast.build(
+        map, None, predicted=[path], **options
+    ),
+    "model_confident.cif": lambda map, path, **options: topmast.build(map, path, **options),
+    "map_around_model.mrc": lambda map, path, **options: topmast.build(path, None, **options),
+}
+
+
+@pytest.mark.parametrize("name", JOBS)
+def test_a_job_that_would_replace_its_input_never_starts(example, tmp_path, name):
+    original = example[0] if name.endswith(".mrc") else EXAMPLE / "reference.cif"
+    (path := tmp_path / name).parent.mkdir(exist_ok=True)
+    shutil.copy(original, path)
+    events = []
+    with pytest.raises(InputError, match=f"{name} is an input"):
+        JOBS[name](example[0], path, out=tmp_path, overwrite=True, observe=events.append)
+    assert not events and path.read_bytes() == original.read_bytes()
 
 
 def test_a_flipped_map_may_be_built_in_again_but_is_never_replaced(tmp_path):

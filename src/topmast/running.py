@@ -55,7 +55,8 @@ def run_job(
     observe = observe or (lambda event: None)
     files = gather({role: Path(path) for role, path in paths.items()}, settings.voxel_size, observe)
     if folder:
-        check_destination(folder, overwrite, expected_names(kind, files))
+        inputs = [file.path for file in files.values()]
+        check_destination(folder, overwrite, expected_names(kind, files), inputs)
     checkpoints = Checkpoints(folder / RESUME_FOLDER, files) if folder else None
     limit_threads(threads)
     with _kept_if_interrupted(checkpoints):
