@@ -9,13 +9,17 @@ again after changing the weights or the tracer.
 import argparse
 import json
 import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 from scipy import optimize, special
 
-from topmast_core.amino_acids import UNKNOWN
+from topmast_core.amino_acids import LETTERS, UNKNOWN
+from topmast_core.detection import Readings
 from topmast_core.errors import NothingBuiltError
+from topmast_core.model import Model
 from topmast_core.settings import Settings
 from topmast_core.source_file import SourceFile
 from topmast_detector.training.corpus import Entry, read_corpus
@@ -25,41 +29,70 @@ from topmast_scorer.confidence import COEFFICIENTS, evidence_of
 from topmast_scorer.evaluation import pair_up
 from topmast_scorer.placing import model_in_map
 
-RESOLUTIONS = (3.6, 5.4)  # Å; sharper maps give too few mistakes to learn from
-LARGEST_ENTRY = 330  # residues
+SHARP, POOR = (2.6, 3.8), (3.8, 5.6)  # Å; one map in five is sharp, as those give few mistakes
+IDENTITIES = (0.35, 0.9)  # of the relatives whose sequences are given
+LARGEST_ENTRY = 300  # residues
 PENALTY = 20.0  # on the squared coefficients: neighbouring residues are far from independent
+Observations = dict[str, np.ndarray]
 
 
-def observe(entry: Entry, resolution: float, seed: int) -> dict[str, np.ndarray]:
-    """For each built residue: its evidence, whether it is named, and whether it is right."""
-    records = {}
-    with tempfile.TemporaryDirectory() as scratch:
+def builds(entry: Entry, seed: int) -> Iterator[tuple[Model, Readings]]:
+    """From the true sequences, and for two maps in three from shuffled or a relative's too."""
+    rng = np.random.default_rng([7, seed])
+    resolution = rng.uniform(*(POOR if seed % 5 else SHARP))
+    true, identity = [p.letters for p in model_of(entry).proteins], rng.uniform(*IDENTITIES)
+    others = [
+        "".join(x if rng.random() < identity else rng.choice(list(LETTERS)) for x in letters)
+        if seed % 3
+        else "".join(rng.permutation(list(letters)))
+        for letters in true
+    ]
+    with tempfile.TemporaryDirectory() as scratch, suppress(NothingBuiltError):
         folder = Path(scratch)
         write_case(entry, simulate_map(entry, resolution, seed, moving=seed % 2 == 1), folder)
-        files = {"map": folder / "map.mrc", "sequences": folder / "sequence.fasta"}
-        files = {role: SourceFile.at(path) for role, path in files.items()}
-        settings = Settings(effort="fast", hand="keep")
-        run_here("build", files, settings, lambda event: None, keep=records.__setitem__)
-    model, truth = model_in_map(records["refine/traced"], records["load_map"]), model_of(entry)
+        for sequences in [true, others][: 1 + (seed % 3 < 2)]:
+            (folder / "given.fasta").write_text("".join(f">p\n{s}\n" for s in sequences))
+            yield build(folder / "map.mrc", folder / "given.fasta")
+
+
+def build(map: Path, fasta: Path) -> tuple[Model, Readings]:
+    """The last model that still has all the names which the search gave it."""
+    records, files = {}, {"map": SourceFile.at(map), "sequences": SourceFile.at(fasta)}
+    with suppress(NothingBuiltError):  # a model that is put down to chance teaches the most
+        run_here("build", files, Settings(hand="keep"), lambda event: None, records.__setitem__)
+    for label in ("mended", "traced"):
+        if readings := records.get(f"read/{label}"):
+            return model_in_map(records[f"refine/{label}"], records["load_map"]), readings
+    raise NothingBuiltError
+
+
+def observe(model: Model, readings: Readings, truth: Model) -> Observations:
+    """For each built residue: its evidence, whether it is named, and whether it is right."""
     ours, theirs = pair_up(model, truth)
-    rows = np.arange(len(model.codes))
-    return evidence_of(model, records["read/traced"]) | {
+    rows, (evidence, check) = np.arange(len(model.codes)), evidence_of(model, readings)
+    return evidence | {
         "named": model.codes != UNKNOWN,
-        "backbone": np.isin(rows, ours),
-        "residue": np.isin(rows, ours[model.codes[ours] == truth.codes[theirs]]),
+        "same_letter": check.same_letter,
+        "paired": np.isin(rows, ours),
+        "right": np.isin(rows, ours[model.codes[ours] == truth.codes[theirs]]),
     }
 
 
-def fit(evidence: np.ndarray, outcome: np.ndarray) -> np.ndarray:
-    """Logistic regression on (residues, features), of which the first is the constant."""
+def fit(evidence: np.ndarray, outcome: np.ndarray, ceiling: np.ndarray | float = 1.0) -> np.ndarray:
+    """Logistic regression on (residues, features), of which the first is the constant.
+
+    The chance of the outcome is the regression's times `ceiling`.
+    """
     mean, spread = evidence[:, 1:].mean(axis=0), evidence[:, 1:].std(axis=0)
     standard = np.column_stack([evidence[:, 0], (evidence[:, 1:] - mean) / spread])
     penalty = PENALTY * (np.arange(evidence.shape[1]) > 0)
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        logits = standard @ weights
-        value = (np.logaddexp(0, logits) - outcome * logits).sum() + penalty @ weights**2 / 2
-        return value, (special.expit(logits) - outcome) @ standard + penalty * weights
+        own = special.expit(standard @ weights)
+        chance = np.clip(own * ceiling, 1e-9, 1 - 1e-9)
+        value = penalty @ weights**2 / 2 - np.log(np.where(outcome, chance, 1 - chance)).sum()
+        slope = (1 - own) * (chance - outcome) / (1 - chance)
+        return value, slope @ standard + penalty * weights
 
     # Left free, a weight can turn negative to suit the sample, and reward a fault elsewhere.
     bounds = [(None, None)] + [(0, None)] * (len(penalty) - 1)
@@ -67,40 +100,38 @@ def fit(evidence: np.ndarray, outcome: np.ndarray) -> np.ndarray:
     return np.append(weights[0] - (weights[1:] / spread) @ mean, weights[1:] / spread)
 
 
+def write_coefficients(seen: list[Observations]) -> None:
+    columns = {name: np.concatenate([each[name] for each in seen]) for name in seen[0]}
+    named, same_letter, paired, right = map(
+        columns.pop, ("named", "same_letter", "paired", "right")
+    )
+    evidence = np.column_stack(list(columns.values()))
+    fitted = {
+        "in_place": fit(evidence[named], right[named], same_letter[named].astype(float)),
+        "backbone": fit(evidence, paired),
+    }
+    named_weights = {
+        what: dict(zip(columns, weights.round(3).tolist(), strict=True))
+        for what, weights in fitted.items()
+    }
+    COEFFICIENTS.write_text(json.dumps(named_weights, indent=1) + "\n")
+    print(f"Fitted on {len(evidence):,} residues of {len(seen)} builds.")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("structures", type=Path)
-    parser.add_argument("--maps", type=int, default=80)
+    parser.add_argument("--maps", type=int, default=52)
     arguments = parser.parse_args()
     corpus = read_corpus(arguments.structures)
     entries = [entry for entry in corpus if entry.held_out and len(entry.codes) <= LARGEST_ENTRY]
     seen = []
-    for seed, resolution in enumerate(
-        np.random.default_rng(0).uniform(*RESOLUTIONS, arguments.maps)
-    ):
+    for seed in range(arguments.maps):
         entry = entries[seed % len(entries)]
-        try:
-            seen.append(observe(entry, resolution, seed))
-        except NothingBuiltError:
-            continue
-        print(
-            f"{entry.name} at {resolution:.1f} Å: {seen[-1]['residue'].mean():.2f} right",
-            flush=True,
-        )
-
-    columns = {name: np.concatenate([each[name] for each in seen]) for name in seen[0]}
-    named = columns.pop("named")
-    outcomes = {
-        "residue": (columns.pop("residue"), named),
-        "backbone": (columns.pop("backbone"), ...),
-    }
-    evidence = np.column_stack(list(columns.values()))
-    fitted = {
-        what: dict(zip(columns, fit(evidence[rows], outcome[rows]).round(3).tolist(), strict=True))
-        for what, (outcome, rows) in outcomes.items()
-    }
-    COEFFICIENTS.write_text(json.dumps(fitted, indent=1) + "\n")
-    print(f"Fitted on {len(evidence):,} residues of {len(seen)} maps.")
+        for model, readings in builds(entry, seed):
+            seen.append(observe(model, readings, model_of(entry)))
+            print(f"{entry.name}: {seen[-1]['right'].mean():.2f} right", flush=True)
+    write_coefficients(seen)
 
 
 if __name__ == "__main__":

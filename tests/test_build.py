@@ -16,7 +16,6 @@ from scipy.spatial.transform import Rotation
 from support import read_model, referee, run_topmast
 
 import topmast
-from topmast_core.amino_acids import UNKNOWN
 from topmast_core.density import DensityMap
 from topmast_core.map_io import read_map, write_map
 from topmast_core.model_io import to_mmcif
@@ -160,7 +159,7 @@ def test_a_model_with_nothing_to_trust_is_put_down_to_chance(truth):
     )  # fmt: skip
     assert doubtful.facts()["by_chance"]
     assert not doubtful.replace(backbone_confidence=0.95 * each).by_chance
-    assert not doubtful.replace(confidence=np.linspace(0, 0.9, len(each))).by_chance
+    assert not doubtful.replace(confidence=np.linspace(0, 0.95, len(each))).by_chance
     assert not doubtful.replace(model=truth.replace(predicted=each)).by_chance
 
 
@@ -194,14 +193,6 @@ def test_a_trimer_is_the_same_however_its_fasta_lists_it(truth, tmp_path):
     assert (tmp_path / "entry/model.cif").read_text() == (
         tmp_path / "sequence/model.cif"
     ).read_text()
-
-
-def test_backbone_that_matches_no_sequence_is_reported_and_not_named(example, truth, tmp_path):
-    (tmp_path / "other.fasta").write_text(f">other\n{truth.proteins[0].letters[::-1]}\n")
-    result = topmast.build(example[0], tmp_path / "other.fasta", tmp_path / "out")
-    model = read_model(tmp_path / "out" / "model.cif")
-    assert (model.codes == UNKNOWN).all() and evaluate(model, truth).coverage > 0.9
-    assert not result.proteins[0].chains and not result.proteins[1].given
 
 
 def test_without_a_fasta_the_amino_acids_are_guessed(example, truth, tmp_path):

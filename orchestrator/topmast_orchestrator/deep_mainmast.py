@@ -13,8 +13,9 @@ from topmast_orchestrator.predictions import predicted_pools
 from topmast_orchestrator.refinement import check_refiner, refine_backbone
 from topmast_orchestrator.sweep import Sweep, sweep_for
 
-# The shares of doubtful residues between which a second round is needed, and has a foothold.
-MENDABLE = (0.15, 0.9)
+# The shares of residues in place between which a second round has a foothold, and is needed.
+MENDABLE = (0.15, 0.86)
+LEAST_ASTRAY = 0.03  # of the residues; fewer are not worth refining the whole model again
 
 
 @dataclass(frozen=True)
@@ -56,9 +57,28 @@ def build(plan: Plan) -> str:
     candidates = [candidate for some in finished.values() for candidate in some]
     if all(plan.facts(each.scored)["by_chance"] for each in candidates):
         return plan.run("publish", "scorer.nothing_built")
-    if sweep.mends and any(copies):
+    if sweep.mends and any(copies) and not plan.facts(_best(plan, candidates).scored)["refuted"]:
         candidates += _mend(plan, known, candidates, pools.get("combined", traced), copies, sweep)
+    if not (candidates := _without_false_names(plan, known, graph, candidates)):
+        return plan.run("publish", "scorer.nothing_built")
     return _publish(plan, inputs, candidates, voxel_size, hits)
+
+
+def _best(plan: Plan, candidates: list[_Candidate]) -> _Candidate:
+    return max(candidates, key=lambda each: plan.facts(each.scored)["expected_right"])
+
+
+def _without_false_names(
+    plan: Plan, known: Known, graph: str, candidates: list[_Candidate]
+) -> list[_Candidate]:
+    """Density that a sequence was forced into is traced again, as if there were none for it."""
+    best = _best(plan, candidates)
+    facts = plan.facts(best.scored)
+    if not facts["refuted"] and facts["astray_share"] < LEAST_ASTRAY:
+        return candidates
+    rest = plan.run("disown", "scorer.disown", best.scored)
+    guess = facts["refuted"] and not known.kept  # the sequences may all be in the kept model
+    return _finish(plan, known, graph, f"{best.label}/checked", rest, guess=guess)
 
 
 def _mend(
@@ -70,8 +90,8 @@ def _mend(
     sweep: Sweep,
 ) -> list[_Candidate]:
     """A second round, from the frames of the best model, if enough of that is in doubt."""
-    best = max(candidates, key=lambda each: plan.facts(each.scored)["expected_right"])
-    if not MENDABLE[0] < plan.facts(best.scored)["doubtful_share"] < MENDABLE[1]:
+    best = _best(plan, candidates)
+    if not MENDABLE[0] < plan.facts(best.scored)["in_place"] < MENDABLE[1]:
         return []
     graph = tracing.reread(plan, known, best.model, sweep)
     again = tracing.walk(plan, known, graph, copies, range(sweep.walks, 2 * sweep.walks))
@@ -91,14 +111,16 @@ def _publish(
         placed = plan.run("model_in_map", "scorer.model_in_map", backbone, density)
         extras += check_overfitting(plan, halves, placed)
     return plan.run(
-        "publish", "scorer.publish", density, inputs.survey, voxel_size,
+        "publish", "scorer.publish", density, inputs.known.prepared, inputs.survey, voxel_size,
         scored, inputs.kept, extras, provenance=plan.provenance(),
     )  # fmt: skip
 
 
-def _finish(plan: Plan, known: Known, graph: str, label: str, backbone: str) -> list[_Candidate]:
+def _finish(
+    plan: Plan, known: Known, graph: str, label: str, backbone: str, *, guess: bool = False
+) -> list[_Candidate]:
     """Steps 9 and 10: the scored all-atom models of one backbone."""
-    guess = not plan.facts(known.sequences)["proteins"]
+    guess = guess or not plan.facts(known.sequences)["proteins"]
     whole = plan.run(f"unsequenced/{label}", "tracer.add_unsequenced", graph, backbone, guess=guess)
     if not plan.facts(whole)["residues"]:
         return []

@@ -15,6 +15,7 @@ from topmast_core.result import (
     ProteinResult,
     ScoreResult,
 )
+from topmast_core.sequence_warnings import sequence_warnings
 from topmast_core.source_file import name_of
 
 NAME_WIDTH = 40
@@ -25,22 +26,27 @@ FIGURES = {  # field: title and format
     "ramachandran_favoured": ("Ramachandran favoured", ".1%"),
     "ramachandran_outliers": ("Ramachandran outliers", ".1%"),
     "rotamer_outliers": ("Rotamer outliers", ".1%"),
-    "clashes": ("Clashes per 1,000 atoms", ".1f"),
+    "clashscore": ("Clashscore", ".1f"),
 }
 
 
 def headline(result: BuildResult) -> str:
     best = result.models[0]
     resolution = f", at about {result.survey.resolution} Å" if result.survey else ""
-    if not any(protein.given for protein in result.proteins):
-        return f"Built {best.residues:,} residues with guessed amino acids{resolution}."
-    confident = f"{best.confident_residues:,} of them confidently"
-    return f"Built {best.residues:,} residues, {confident}{resolution}."
+    confident = f", {best.confident_residues:,} of them confidently"
+    names = confident if result.sequenced else " with guessed amino acids"
+    built = f"Built {best.residues:,} residues{names}{resolution}."
+    if not (share := result.completeness):
+        return built
+    sequences = (
+        "" if share.sequences is None else f"holds {share.sequences:.0%} of the sequences and "
+    )
+    return f"{built} The model {sequences}explains {share.density:.0%} of the density."
 
 
 def warnings(result: BuildResult) -> list[str]:
     """What must be known before the model is used."""
-    found, survey = [], result.survey
+    found, survey = sequence_warnings(result), result.survey
     if survey and survey.flipped:
         found.append(f"THE MAP WAS FLIPPED. The model fits {FLIPPED_MAP_FILE}, not the map given.")
     if survey and survey.hand == "undecided":

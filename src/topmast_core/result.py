@@ -15,6 +15,10 @@ MODEL_FILE = "model.cif"
 CONFIDENT_MODEL_FILE = "model_confident.cif"
 FLIPPED_MAP_FILE = "map_flipped.mrc"
 
+Verdict = Literal["reliable", "partly reliable", "unreliable"]
+# Whether the given sequences are the specimen's. "unconfirmed": the map is too poor to say.
+SequenceMatch = Literal["match", "relative", "mismatch", "unconfirmed"]
+
 
 class JobResult(BaseModel):
     """What every kind of job records."""
@@ -42,6 +46,14 @@ class RankedModel(BaseModel):
     score: float  # what the models are ranked by
 
 
+class ChangedResidue(BaseModel):
+    """The density shows another amino acid than the sequence has. Both are one-letter codes."""
+
+    number: int
+    given: str
+    seen: str
+
+
 class ChainResult(BaseModel):
     """A chain of the top model. The lists have one value for each built residue.
 
@@ -54,6 +66,8 @@ class ChainResult(BaseModel):
     backbone_confidence: list[float]  # the chance that any residue's Cα is within 3 Å
     daq: list[float] | None
     source: list[Literal["traced", "predicted"]]
+    identity: float | None = None  # estimated, if the sequence looks like a relative's
+    changed: list[ChangedResidue] = []
 
 
 class ProteinResult(BaseModel):
@@ -63,14 +77,28 @@ class ProteinResult(BaseModel):
     chains: list[ChainResult]
 
 
+class Completeness(BaseModel):
+    """Shares from 0 to 1. A kept model counts as built."""
+
+    sequences: float | None  # of the given residues, that are built; None if none was given
+    density: float  # of the volume of clear density, that lies near an atom
+
+
 class BuildResult(JobResult):
-    verdict: Literal["reliable", "partly reliable", "unreliable"]
+    verdict: Verdict
+    sequence_match: SequenceMatch | None = None
+    completeness: Completeness | None = None
     survey: Survey | None  # these two need the networks, so MAINMAST has neither
     voxel_size: VoxelCheck | None
     symmetry: Symmetry
     quality: Quality
     models: list[RankedModel]
     proteins: list[ProteinResult]
+
+    @property
+    def sequenced(self) -> bool:
+        """Whether amino acids come from given sequences; otherwise they are all guesses."""
+        return self.sequence_match != "mismatch" and any(p.given for p in self.proteins)
 
 
 class ChainScores(BaseModel):

@@ -4,6 +4,7 @@ STAGES = {
     "import_model": "topmast_core.imported_model:import_model",
     "score": "topmast_scorer.scores:score",
     "promise": "topmast_scorer.scores:promise",
+    "disown": "topmast_scorer.disowning:disown",
     "score_by_consensus": "topmast_scorer.scores:score_by_consensus",
     "check_voxel_size": "topmast_scorer.voxel_size:check_voxel_size",
     "map_in_box": "topmast_scorer.placing:map_in_box",

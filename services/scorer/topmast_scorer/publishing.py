@@ -1,34 +1,30 @@
 """The files that a build delivers."""
 
-from typing import Any, Literal
+from typing import Any
 
-import gemmi
-import numpy as np
-
-from topmast_core.amino_acids import LETTERS
 from topmast_core.density import DensityMap
 from topmast_core.errors import NothingBuiltError
-from topmast_core.grouping import groups
 from topmast_core.imported_model import ImportedModel
 from topmast_core.model_io import chain_names, to_mmcif
 from topmast_core.result import (
     CONFIDENT_MODEL_FILE,
     MODEL_FILE,
     BuildResult,
-    ChainResult,
-    ProteinResult,
     RankedModel,
 )
+from topmast_core.sequence_warnings import sequence_warnings
 from topmast_core.source_file import OutputFile, OutputFiles
+from topmast_core.structure.from_model import as_structure
 from topmast_core.survey import Survey, VoxelCheck
 from topmast_core.threads import together
-from topmast_scorer.assessment import assess, rounded
-from topmast_scorer.confidence import NAMED
+from topmast_scorer.assessment import assess
+from topmast_scorer.completeness import completeness
+from topmast_scorer.confidence import NAMED, is_given
 from topmast_scorer.confident_model import confident_part
 from topmast_scorer.placing import scored_in_map
+from topmast_scorer.protein_results import protein_results
 from topmast_scorer.scores import ScoredModel, rank
-
-RELIABLE, PARTLY_RELIABLE = 0.9, 0.4  # the mean confidence of the built residues
+from topmast_scorer.verdict import sequence_match, verdict
 
 
 def nothing_built() -> OutputFiles:
@@ -40,6 +36,7 @@ def nothing_built() -> OutputFiles:
 
 def publish(
     density: DensityMap,
+    prepared: DensityMap,
     survey: Survey,
     voxel_size: VoxelCheck,
     models: list[ScoredModel],
@@ -48,13 +45,13 @@ def publish(
     *,
     provenance: dict[str, Any],
 ) -> OutputFiles:
-    """`models` are in the box's frame, and `kept` has the user's partial model, if there is one.
+    """`prepared` and `models` are in the box's frame, and `extras` are delivered as they are.
 
-    `extras` are files to deliver as they are.
+    `kept` has the user's partial model, if there is one.
     """
     models = [scored_in_map(scored, density) for scored in models]
-    beside = kept[0].structure() if kept else None
-    return _files(density, rank(models), extras, provenance, survey, voxel_size, beside)
+    levelled = prepared.replace(origin=prepared.origin + density.origin)
+    return _files(density, levelled, rank(models), kept, extras, provenance, survey, voxel_size)
 
 
 def publish_ranked(
@@ -67,52 +64,49 @@ def publish_ranked(
 ) -> OutputFiles:
     """For models that are in order already, by their `merits`, and of a map with no survey."""
     models = [scored_in_map(scored, density) for scored in models]
-    return _files(density, list(zip(merits, models, strict=True)), extras, provenance)
+    return _files(density, density, list(zip(merits, models, strict=True)), [], extras, provenance)
 
 
 def _files(
     density: DensityMap,
+    levelled: DensityMap,
     ranked: list[tuple[float, ScoredModel]],
+    kept: list[ImportedModel],
     extras: list[OutputFiles],
     provenance: dict[str, Any],
     survey: Survey | None = None,
     voxel_size: VoxelCheck | None = None,
-    beside: gemmi.Structure | None = None,
 ) -> OutputFiles:
-    best = ranked[0][1]
+    """`levelled` is the map with its weak parts as high as its strong ones, if that is known."""
+    best, beside = ranked[0][1], kept[0].structure() if kept else None
     names = [MODEL_FILE, *(f"models/rank_{n:02}.cif" for n in range(2, len(ranked) + 1))]
     models = {name: (s.model, s.confidence) for name, (_, s) in zip(names, ranked, strict=True)}
     confident, rows = confident_part(best)
     if rows.any():
         models[CONFIDENT_MODEL_FILE] = confident, best.confidence[rows]
-    quality, files = together(
-        lambda: assess(density, best.model),
+    whole = kept[0].whole().followed_by(as_structure(best.model)) if kept else None
+    quality, files, share = together(
+        lambda: assess(density, best.model, whole),
         lambda: [OutputFile.of_text(name, to_mmcif(*own, beside)) for name, own in models.items()],
+        lambda: completeness(levelled, best.model, kept),
     )
     files += [file for extra in extras for file in extra.files]
     result = BuildResult(
         **provenance,
         files=[file.name for file in files],
-        verdict=_verdict(best),
+        verdict=verdict(best, share),
+        # Sequences that are not built again may all be in the kept model.
+        sequence_match=None if kept and not is_given(best.model).any() else sequence_match(best),
+        completeness=share,
         survey=survey,
         voxel_size=voxel_size,
         symmetry=best.symmetry.renamed(chain_names(len(best.model.chain_protein), beside)),
         quality=quality,
         models=[_summary(name, *entry) for name, entry in zip(names, ranked, strict=True)],
-        proteins=_proteins(best, chain_names(len(best.model.chain_protein), beside)),
+        proteins=protein_results(best, chain_names(len(best.model.chain_protein), beside)),
     )
+    result.notices += sequence_warnings(result)
     return OutputFiles(files=(*files, result.as_file()))
-
-
-def _verdict(scored: ScoredModel) -> Literal["reliable", "partly reliable", "unreliable"]:
-    mean = scored.confidence.mean()
-    return (
-        "reliable"
-        if mean >= RELIABLE
-        else "partly reliable"
-        if mean >= PARTLY_RELIABLE
-        else "unreliable"
-    )
 
 
 def _summary(file: str, score: float, scored: ScoredModel) -> RankedModel:
@@ -125,30 +119,3 @@ def _summary(file: str, score: float, scored: ScoredModel) -> RankedModel:
         dot=round(scored.dot, 3),
         score=round(score, 3),
     )
-
-
-def _proteins(scored: ScoredModel, names: list[str]) -> list[ProteinResult]:
-    model = scored.model
-    proteins = [
-        ProteinResult(name=p.name, sequence=p.letters, given=p.given, chains=[])
-        for p in model.proteins
-    ]
-    for name, index, rows in zip(names, model.chain_protein, groups(model.chain), strict=False):
-        if not len(rows):
-            continue
-        protein = proteins[index]
-        protein.chains.append(
-            ChainResult(
-                name=name,
-                numbers=model.number[rows].tolist(),
-                confidence=rounded(scored.confidence[rows]),
-                backbone_confidence=rounded(scored.backbone_confidence[rows]),
-                daq=rounded(scored.daq[rows]) if scored.has_daq else None,
-                source=np.where(model.predicted[rows], "predicted", "traced").tolist(),
-            )
-        )
-        if not protein.given and set(protein.sequence) == {"X"}:
-            letters = np.array(list(protein.sequence))
-            letters[model.number[rows] - 1] = np.array(list(LETTERS))[scored.likeliest[rows]]
-            protein.sequence = "".join(letters)
-    return proteins

@@ -7,8 +7,6 @@ have to slide for the side chains to fit, or that no slide helps.
 import numpy as np
 
 from topmast_core.amino_acids import UNKNOWN
-from topmast_core.detection import Readings
-from topmast_core.evidence import amino_evidence
 from topmast_core.grouping import groups
 from topmast_core.model import Model
 
@@ -19,9 +17,9 @@ SWITCH = 0.001  # the chance, at each bond, of passing into one particular other
 START_ODDS = 20.0  # for a stretch beginning in register, against one particular other state
 
 
-def register_posterior(model: Model, readings: Readings) -> np.ndarray:
-    """(residues, states) the probability of each of SHIFTS, and then of being LOST."""
-    evidence = np.exp(amino_evidence(readings))
+def register_posterior(model: Model, log_odds: np.ndarray) -> np.ndarray:
+    """(residues, states) the chance of each of SHIFTS, and then of LOST, from (residues, 21)."""
+    evidence = np.exp(log_odds)
     likelihood = np.ones((len(evidence), LOST + 1))
     for protein, rows in zip(model.chain_protein, groups(model.chain), strict=False):
         codes = np.pad(model.proteins[protein].codes, IN_REGISTER, constant_values=UNKNOWN)

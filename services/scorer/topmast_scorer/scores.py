@@ -11,9 +11,10 @@ from topmast_core.grouping import groups
 from topmast_core.model import Model
 from topmast_core.record import Facts, Record, Shape
 from topmast_core.symmetry import Symmetry
-from topmast_scorer.confidence import KEPT, NAMED, confidences
+from topmast_scorer.confidence import KEPT, NAMED, confidences, is_given
 from topmast_scorer.daq import amino_acid_daq
 from topmast_scorer.dot import dot_score
+from topmast_scorer.sequence_check import SequenceCheck
 
 CONSENSUS_RADIUS = 3.5  # Å
 
@@ -27,6 +28,7 @@ class ScoredModel(Record):
     backbone_confidence: Annotated[np.ndarray, Shape("residues")]
     likeliest: Annotated[np.ndarray, Shape("residues", np.uint8)]  # amino acid, by density alone
     symmetry: Symmetry
+    sequence: SequenceCheck | None = None  # None if no network has read the model
 
     @property
     def has_daq(self) -> bool:
@@ -38,24 +40,41 @@ class ScoredModel(Record):
         trusted = (self.confidence >= NAMED) | self.model.predicted
         return not trusted.any() and bool(self.backbone_confidence.mean() < KEPT)
 
+    @property
+    def refuted(self) -> bool:
+        """Whether the map is clear enough to say that none of the given sequences is in it."""
+        model, check = self.model, self.sequence
+        if not check or model.predicted.any() or not any(p.given for p in model.proteins):
+            return False
+        return check.refutes(np.arange(len(model.codes)))
+
+    @property
+    def astray(self) -> np.ndarray:
+        """(residues,) those of a given sequence that were laid through some other protein."""
+        return is_given(self.model) & (self.sequence.astray(self.model) if self.sequence else False)
+
     def facts(self) -> Facts:
+        in_place = self.sequence.in_place if self.sequence else self.confidence
         return {
             "by_chance": self.by_chance,
             "expected_right": float(self.confidence.sum()),
-            "doubtful_share": float((self.confidence < NAMED).mean()),
+            "in_place": float(in_place.mean()),
+            "refuted": self.refuted,
+            "astray_share": float(self.astray.mean()),
         }
 
 
 def score(
     prepared: DensityMap, model: Model, readings: Readings, symmetry: Symmetry, *, label: str
 ) -> ScoredModel:
-    confidence, backbone_confidence = confidences(model, readings)
+    confidence = confidences(model, readings)
     return ScoredModel(
         label=label,
         model=model,
         daq=amino_acid_daq(model, readings),
-        confidence=confidence,
-        backbone_confidence=backbone_confidence,
+        confidence=confidence.right,
+        backbone_confidence=confidence.backbone,
+        sequence=confidence.sequence,
         likeliest=readings.amino_log_probability.argmax(axis=1),
         symmetry=symmetry,
         dot=dot_score(prepared, model),
@@ -71,7 +90,7 @@ class Promise(Record):
 
 def promise(model: Model, readings: Readings) -> Promise:
     """What a backbone is worth, for choosing those to refine."""
-    return Promise(expected_right=confidences(model, readings)[0].sum())
+    return Promise(expected_right=confidences(model, readings).right.sum())
 
 
 def score_by_consensus(

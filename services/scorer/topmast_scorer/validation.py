@@ -8,6 +8,7 @@ from scipy import ndimage
 from topmast_core.density import DensityMap
 from topmast_core.detection import BACKBONE, Readings
 from topmast_core.errors import InputError
+from topmast_core.evidence import amino_evidence
 from topmast_core.geometry import backbones_from_cas
 from topmast_core.grouping import groups
 from topmast_core.imported_model import ImportedModel
@@ -53,7 +54,7 @@ def validate(
         daq=round(float(daq.mean()), 3),
         daq_ca=round(float(daq_ca.mean()), 3),
         dot=round(dot_score(prepared, model), 3),
-        quality=assess(density, model),
+        quality=assess(density, model, imported.whole()),
         out_of_register=suspect_stretches(imported, readings),
         chains=[
             ChainScores(
@@ -69,7 +70,7 @@ def validate(
 
 def suspect_stretches(imported: ImportedModel, readings: Readings) -> list[SuspectStretch]:
     model = imported.model
-    posterior = register_posterior(model, readings)
+    posterior = register_posterior(model, amino_evidence(readings))
     doubt = 1 - posterior[:, IN_REGISTER]
     posterior[:, IN_REGISTER] = 0
     stretches = []

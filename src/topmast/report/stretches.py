@@ -4,12 +4,14 @@ from dataclasses import dataclass
 from enum import Enum
 from itertools import groupby
 
+from topmast_core.amino_acids import LETTERS, NAMES
 from topmast_core.result import BuildResult, ChainResult, ProteinResult
 from topmast_scorer.confidence import KEPT, NAMED
 
 SHORTEST_DOUBT = 3  # residues; a shorter stretch is listed only if it is probably wrong
 BRIDGED = 2  # confident residues between two doubtful stretches that are listed as one
 GAP_WEIGHT = 0.5  # for each residue of a gap, against 1 for one that is certainly wrong
+CHANGE_WEIGHT = 10.0  # of a letter that is not the specimen's: one residue, but a finding
 LONGEST_WEIGHED_GAP = 10  # residues; a longer one is more likely disordered than overlooked
 
 
@@ -59,17 +61,31 @@ def stretches(protein: ProteinResult, chain: ChainResult) -> list[Stretch]:
 
 def places_to_check(result: BuildResult) -> list[Place]:
     """The most worthwhile first."""
-    sequenced = any(protein.given for protein in result.proteins)
     places = []
     for protein in result.proteins:
         for chain in protein.chains:
-            if sequenced and not protein.given:
+            if result.sequenced and not protein.given:
                 ends, weight = (chain.numbers[0], chain.numbers[-1]), sum(chain.backbone_confidence)
                 places.append(Place(chain.name, *ends, "Matches none of the sequences", weight))
             else:
                 own = stretches(protein, chain)
-                places += [*_gaps(chain, own), *_doubts(protein, chain, own)]
+                places += [*_gaps(chain, own), *_doubts(protein, chain, own), *_changes(chain)]
     return sorted(places, key=lambda place: -place.weight)
+
+
+def _changes(chain: ChainResult) -> list[Place]:
+    return [
+        Place(
+            chain.name, each.number, each.number,
+            f"The sequence has {_name(each.given)}, but the density shows {_name(each.seen)}",
+            CHANGE_WEIGHT,
+        )
+        for each in chain.changed
+    ]  # fmt: skip
+
+
+def _name(letter: str) -> str:
+    return NAMES[LETTERS.index(letter)].capitalize()
 
 
 def _gaps(chain: ChainResult, own: list[Stretch]) -> list[Place]:
@@ -89,6 +105,8 @@ def _doubts(protein: ProteinResult, chain: ChainResult, own: list[Stretch]) -> l
     suspect = (Trust.DOUBTFUL, Trust.BACKBONE) if protein.given else (Trust.DOUBTFUL,)
     chances = chain.confidence if protein.given else chain.backbone_confidence
     chance = dict(zip(chain.numbers, chances, strict=True))
+    for each in chain.changed:  # listed on their own
+        del chance[each.number]
     clusters: list[list[Stretch]] = []
     for stretch in (stretch for stretch in own if stretch.trust in suspect):
         if clusters and stretch.first - clusters[-1][-1].last <= BRIDGED + 1:
@@ -100,7 +118,7 @@ def _doubts(protein: ProteinResult, chain: ChainResult, own: list[Stretch]) -> l
         first, last = cluster[0].first, cluster[-1].last
         risks = [1 - chance[number] for number in range(first, last + 1) if number in chance]
         backbone = any(stretch.trust is Trust.DOUBTFUL for stretch in cluster)
-        if len(risks) >= SHORTEST_DOUBT or max(risks) > 0.5:
+        if len(risks) >= SHORTEST_DOUBT or max(risks, default=0) > 0.5:
             reason = "Doubtful backbone" if backbone else "May be out of register"
             places.append(Place(chain.name, first, last, reason, sum(risks)))
     return places
