@@ -6,7 +6,13 @@ from typing import TYPE_CHECKING
 
 from topmast_orchestrator import tracing
 from topmast_orchestrator.assembly import assemble, select
-from topmast_orchestrator.finishing import FinishedModel, finish, finish_likeliest
+from topmast_orchestrator.finishing import (
+    FinishedModel,
+    finish,
+    finish_likeliest,
+    most_promising,
+    without_false_names,
+)
 from topmast_orchestrator.half_maps import check_overfitting
 from topmast_orchestrator.identification import identify
 from topmast_orchestrator.inputs import BuildInputs, prepare_inputs
@@ -25,8 +31,8 @@ if TYPE_CHECKING:
     from topmast_tracer.graph import ResidueGraph
     from topmast_tracer.walk import Census
 
-# The shares of doubtful residues between which a second round is needed, and has a foothold.
-MENDABLE = (0.15, 0.9)
+# The shares of residues in place between which a second round has a foothold, and is needed.
+MENDABLE = (0.15, 0.86)
 
 
 def build(plan: Plan) -> Ref[OutputFiles]:
@@ -51,6 +57,8 @@ def build(plan: Plan) -> Ref[OutputFiles]:
     if sweep.mends and tracing.any_protein(plan, census):
         pool = pools.get("combined", traced)
         models += _mend(plan, specimen, residues, census, sweep, models, pool)
+    if not (models := without_false_names(plan, specimen, residues.graph, models)):
+        return plan.run("publish", scorer.nothing_built)
     return _publish(plan, inputs, models, voxel_size, hits)
 
 
@@ -78,8 +86,9 @@ def _mend(
     pool: list[Ref[Fragments]],
 ) -> list[FinishedModel]:
     """A second round, from the frames of the best model, if enough of that is in doubt."""
-    best = max(models, key=lambda each: plan.facts(each.scored)["expected_right"])
-    if not MENDABLE[0] < plan.facts(best.scored)["doubtful_share"] < MENDABLE[1]:
+    best = most_promising(plan, models)
+    facts = plan.facts(best.scored)
+    if facts["refuted"] or not MENDABLE[0] < facts["in_place"] < MENDABLE[1]:
         return []
     graph = tracing.reread(plan, specimen, residues, best.refined, sweep)
     again = tracing.walk(plan, specimen, graph, census, range(sweep.walks, 2 * sweep.walks))
@@ -101,6 +110,6 @@ def _publish(
         backbone = next(each.backbone for each in models if each.label == winner)
         extras.append(check_overfitting(plan, halves, backbone, inputs.density))
     return plan.run(
-        "publish", scorer.publish, inputs.density, inputs.survey, voxel_size, scored, inputs.kept,
-        extras, provenance=plan.provenance(),
+        "publish", scorer.publish, inputs.density, inputs.specimen.prepared, inputs.survey,
+        voxel_size, scored, inputs.kept, extras, provenance=plan.provenance(),
     )  # fmt: skip

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from topmast_scorer.scores import ScoredModel
     from topmast_tracer.graph import ResidueGraph
 
+LEAST_ASTRAY = 0.03  # of the residues; fewer are not worth refining the whole model again
+
 
 @dataclass(frozen=True)
 class FinishedModel:
@@ -37,9 +39,10 @@ def finish_likeliest(
 
 
 def finish(
-    plan: Plan, specimen: Specimen, graph: Ref[ResidueGraph], label: str, backbone: Ref[Model]
-) -> list[FinishedModel]:
-    guess = not plan.facts(specimen.sequences)["proteins"]
+    plan: Plan, specimen: Specimen, graph: Ref[ResidueGraph], label: str, backbone: Ref[Model],
+    *, guess: bool = False,
+) -> list[FinishedModel]:  # fmt: skip
+    guess = guess or not plan.facts(specimen.sequences)["proteins"]
     whole = plan.run(f"unsequenced/{label}", tracer.add_unsequenced, graph, backbone, guess=guess)
     if not plan.facts(whole)["residues"]:
         return []
@@ -47,6 +50,23 @@ def finish(
         FinishedModel(name, whole, model, _score(plan, specimen, name, model))
         for name, model in refine_backbone(plan, specimen, label, whole).items()
     ]
+
+
+def most_promising(plan: Plan, models: list[FinishedModel]) -> FinishedModel:
+    return max(models, key=lambda each: plan.facts(each.scored)["expected_right"])
+
+
+def without_false_names(
+    plan: Plan, specimen: Specimen, graph: Ref[ResidueGraph], models: list[FinishedModel]
+) -> list[FinishedModel]:
+    """Density that a sequence was forced into is traced again, as if there were none for it."""
+    best = most_promising(plan, models)
+    facts = plan.facts(best.scored)
+    if not facts["refuted"] and facts["astray_share"] < LEAST_ASTRAY:
+        return models
+    rest = plan.run("disown", scorer.disown, best.scored)
+    guess = facts["refuted"] and not specimen.kept  # the sequences may all be in the kept model
+    return finish(plan, specimen, graph, f"{best.label}/checked", rest, guess=guess)
 
 
 def _likeliest(
