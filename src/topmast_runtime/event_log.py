@@ -11,7 +11,7 @@ from nats.js.api import AckPolicy, ConsumerConfig, DeliverPolicy, Header
 
 from topmast_api.v1.events_pb2 import EVENT_KIND_SUBMITTED, JobEvent
 from topmast_runtime.bus import BUS_ERRORS, Bus
-from topmast_runtime.messages import digest
+from topmast_runtime.digest import digest
 
 STREAM = "topmast-events"
 KEPT_DAYS = 30

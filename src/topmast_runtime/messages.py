@@ -1,13 +1,19 @@
 """What the services say to each other, as JSON. Arrays are only ever referred to."""
 
-import hashlib
-import json
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, JsonValue, StringConstraints
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    JsonValue,
+    StringConstraints,
+    ValidationInfo,
+    model_validator,
+)
 
 from topmast_core import errors
 from topmast_core.record import Facts
+from topmast_runtime.digest import digest
 
 Sha256 = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
 # These two become parts of subjects and of object names, so they are held to a few characters.
@@ -17,11 +23,9 @@ JobId = Annotated[str, StringConstraints(pattern=r"^[0-9]{8}-[0-9]{9}-[0-9a-f]{8
 State = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 
 MAX_TEXT = 10_000  # characters of a notice or a failure, which may quote a user's file
-
-
-def digest(*parts: Any) -> str:
-    """Stands for any JSON values, users' text included, in a subject, header or key."""
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
+# Of the protocols' tasks, stages and records. A release that changes those raises it, and
+# unfinished jobs then begin again from their inputs.
+EDITION = 2
 
 
 class Message(BaseModel):
@@ -37,6 +41,17 @@ class Stored(Message):
     """A message that outlives its process."""
 
     format: Literal[1] = 1
+
+
+class OfEdition(Stored):
+    """A message whose tasks mean something only to one edition."""
+
+    edition: int = EDITION
+
+    @model_validator(mode="after")
+    def _first_unless_stated(self, info: ValidationInfo) -> Self:
+        unstated = info.mode == "json" and "edition" not in self.model_fields_set
+        return self.replace(edition=1) if unstated else self
 
 
 class Reference(Message):
@@ -73,10 +88,14 @@ class Failure(Message):
         )
 
 
-class AboutJob(Stored):
+class AboutJob(OfEdition):
     owner: Owner
     job: JobId
     task: str = ""
+
+    def identity(self, topic: str) -> str:
+        """The same for the repeats of a message, within its job."""
+        return digest(self.edition, self.task, topic)
 
 
 class Assignment(AboutJob):
@@ -93,9 +112,13 @@ class Report(AboutJob):
     failure: Failure | None = None
 
 
-class JobStatus(Stored):
+class JobStatus(OfEdition):
     """The part of a job's record that workers read."""
 
     state: State = "queued"
     in_flight: dict[str, bool] = {}  # by task: whether a worker has said that it began
     held: dict[str, int] = {}  # by service: ready tasks that are not queued yet
+
+    def awaits(self, message: AboutJob) -> bool:
+        """Whether the message is about a task that is in flight."""
+        return message.edition == self.edition and message.task in self.in_flight

@@ -4,7 +4,8 @@ import asyncio
 from typing import Self
 
 from topmast_runtime.config import MAX_CACHE_HOURS
-from topmast_runtime.messages import Assignment, JobId, Result, Stored, digest
+from topmast_runtime.digest import digest
+from topmast_runtime.messages import Assignment, JobId, Result, Stored
 from topmast_runtime.object_store import WORK, MissingObjectError, folder_of
 from topmast_runtime.process import Process
 from topmast_runtime.table import Table

@@ -14,7 +14,7 @@ from pydantic import ValidationError
 from topmast_runtime.bus import BUS_ERRORS, Bus, OversizeError
 from topmast_runtime.config import Config
 from topmast_runtime.logs import logging_about
-from topmast_runtime.messages import AboutJob, digest
+from topmast_runtime.messages import AboutJob
 
 ORCHESTRATOR = "orchestrator"  # the queue of reports
 CONSUMER = "workers"
@@ -55,7 +55,7 @@ class WorkQueue:
 
     async def add(self, message: AboutJob, topic: str = "") -> None:
         """Does nothing if the same task and topic is still on the queue."""
-        subject = f"{self._subject}.{message.owner}.{message.job}.{digest(message.task, topic)}"
+        subject = f"{self._subject}.{message.owner}.{message.job}.{message.identity(topic)}"
         await self._bus.publish_once(subject, self._bus.checked(message.model_dump_json()))
 
     async def depth(self) -> int:

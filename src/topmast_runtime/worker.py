@@ -111,9 +111,9 @@ class Worker:
         raise StageFaultError(update.missing)
 
     async def _status_if_wanted(self, work: Assignment) -> JobStatus | None:
-        """None if the task's job has ended, or another worker has done the task."""
+        """None if the task's job has ended or begun again, or another worker has done the task."""
         status = await self.jobs.get(f"{work.owner}.{work.job}")
-        return status if status and work.task in status.in_flight else None
+        return status if status and status.awaits(work) else None
 
     async def _check_in(self, work: Assignment, status: JobStatus) -> None:
         """Most tasks need not say that they began, which would double the orchestrator's load."""
@@ -135,7 +135,8 @@ class Worker:
         )
 
     async def _report(self, work: Assignment, news: Any, **fields: Any) -> None:
-        report = Report(owner=work.owner, job=work.job, task=work.task, news=news, **fields)
+        about = work.model_dump(include={"owner", "job", "task", "edition"})
+        report = Report(**about, news=news, **fields)
         await self.reports.add(report, news)
 
 

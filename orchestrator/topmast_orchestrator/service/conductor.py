@@ -42,7 +42,7 @@ class Conductor:
 
         async def turn(record: JobRecord) -> JobRecord:
             ready.clear()
-            if (record := record.hear(report)).ended:
+            if (record := record.renewed().hear(report)).ended:
                 return record
             try:
                 step = record.next_step()
@@ -63,7 +63,8 @@ class Conductor:
         if not (change := await self.ledger.change(report.owner, report.job, turn)):
             return  # deleted
         before, after = change
-        queued = {} if attempt > 1 or report.news == "nudge" else before.in_flight
+        in_doubt = attempt > 1 or report.news == "nudge" or before.edition != after.edition
+        queued = {} if in_doubt else before.in_flight
         due = [task for task in ready if task.name in after.in_flight and task.name not in queued]
         await asyncio.gather(
             *(self.queues[service_of(task.stage)].add(after.assignment(task)) for task in due)

@@ -9,6 +9,7 @@ from itertools import count
 from topmast_orchestrator.service.job_record import id_prefix, now
 from topmast_orchestrator.service.ledger import Ledger
 from topmast_runtime.config import Config
+from topmast_runtime.messages import EDITION
 from topmast_runtime.object_store import UPLOADS, WORK, folder_of
 from topmast_runtime.process import pause
 
@@ -39,10 +40,11 @@ class Janitor:
 
     async def revive(self) -> None:
         """Make up for messages that were lost, as they are by restoring a backup."""
+        quiet_since = now() - timedelta(seconds=self.config.sweep_seconds)
         for record in await self.ledger.placed():
             if record.ended:
                 await self.ledger.close(record)
-            elif now() - record.updated > timedelta(seconds=self.config.sweep_seconds):
+            elif record.edition != EDITION or record.updated < quiet_since:
                 await self.ledger.nudge(record.owner, record.id)
 
     async def remove_intermediates(self) -> None:

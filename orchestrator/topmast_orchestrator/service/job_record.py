@@ -12,6 +12,7 @@ from topmast_orchestrator.machine import Job, Outcome, Plan, Step, Task, advance
 from topmast_orchestrator.protocols import PROTOCOLS
 from topmast_runtime.catalogue import service_of
 from topmast_runtime.messages import (
+    EDITION,
     Assignment,
     Call,
     Failure,
@@ -68,9 +69,17 @@ class JobRecord(JobStatus):
             return self
         return self.replace(state=state, ended=now(), finished={}, in_flight={}, held={}, **fields)
 
+    def renewed(self) -> Self:
+        """Another edition's tasks mean nothing here, so its unfinished job begins again."""
+        if self.ended or self.edition == EDITION:
+            return self
+        return self.replace(
+            edition=EDITION, finished={}, in_flight={}, held={}, tasks_finished=0, notices=()
+        )
+
     def hear(self, report: Report) -> Self:
         """A report on a task that is not in flight is a repeat, and changes nothing."""
-        if report.task not in self.in_flight:
+        if not self.awaits(report):
             return self
         if report.failure:
             return self.end("failed", failure=report.failure)

@@ -1,0 +1,1 @@
+"""What lets a stored record outlive the code that wrote it."""

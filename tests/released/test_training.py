@@ -1,0 +1,46 @@
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from topmast_detector.training import loop, residue_task
+from topmast_detector.training.corpus import ION, read_corpus
+from topmast_detector.weights_io import load_weights
+
+NETWORKS = ["grid", "residue"]
+
+
+@pytest.fixture(scope="module")
+def training(unpack):
+    return unpack("training")
+
+
+def test_a_shard_gives_its_entries(training, truth):
+    entries = read_corpus(training / "shards")
+    assert [entry.name for entry in entries] == ["first", "second"]
+    for entry in entries:
+        assert np.array_equal(entry.codes, truth.codes)
+        assert np.allclose(entry.atoms, truth.atoms, atol=0.01, equal_nan=True)
+        assert (entry.other_elements.tolist(), entry.other_kinds.tolist()) == ([30], [ION])
+
+
+@pytest.mark.parametrize("name", NETWORKS)
+def test_weights_load_whole(training, name):
+    network, path = loop.RECIPES[name].network(), training / "weights" / f"{name}.safetensors"
+    load_weights(network, path)
+    loaded, stored = network.state_dict(), load_file(path)
+    assert any(tensor.any() for tensor in stored.values())
+    assert all(torch.equal(loaded[key].half(), tensor) for key, tensor in stored.items())
+
+
+@pytest.mark.parametrize("name", NETWORKS)
+def test_a_run_resumes_from_its_checkpoint(unpack, name, monkeypatch):
+    monkeypatch.setattr(residue_task, "FRAMES_PER_BATCH", 100)
+    monkeypatch.setattr(loop, "HELD_OUT_BATCHES", 1)
+    training = unpack("training")
+    run, corpus = loop.Run(name, training / "weights", steps=2), read_corpus(training / "shards")
+    (status,) = loop.train(run, corpus, torch.device("cpu"))
+    assert status.step == 2 and np.isfinite(status.held_out["loss"])
+    weights = load_file(run.folder / f"{name}.safetensors").values()
+    largest = max(weights, key=torch.numel)
+    assert largest.abs().median() < 1e-3  # it went on from the zeroed tensors
