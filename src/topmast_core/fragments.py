@@ -4,7 +4,8 @@ from typing import Annotated, Self, TypedDict
 
 import numpy as np
 
-from topmast_core.record import Record, Shape
+from topmast_core.chemistry.polymer import ANCHOR, PROTEIN, OfPolymer, Polymer
+from topmast_core.record import Shape
 from topmast_core.sequences import Sequences
 
 
@@ -12,8 +13,8 @@ class FragmentFacts(TypedDict):
     fragments: int
 
 
-class Fragments(Record):
-    """A library, one row a residue. A fragment runs from N to C, through consecutive positions.
+class Fragments(OfPolymer):
+    """A library, one row a residue. A fragment runs forwards, through consecutive positions.
 
     Scores are log odds against there being nothing at that place, so that they add up along a
     fragment and compare between libraries, whatever made them.
@@ -21,24 +22,29 @@ class Fragments(Record):
 
     starts: Annotated[np.ndarray, Shape("rows", np.bool_)]  # a new fragment begins at this row
     protein: Annotated[np.ndarray, Shape("rows", np.int32)]  # index into the job's sequences
-    position: Annotated[np.ndarray, Shape("rows", np.int32)]  # 0-based, in that protein
-    atoms: Annotated[np.ndarray, Shape("rows 4 3")]  # N, Cα, C and O, in Å
+    position: Annotated[np.ndarray, Shape("rows", np.int32)]  # 0-based, in that entity
+    atoms: Annotated[np.ndarray, Shape("rows 4 3")]  # Å, the polymer's traced atoms
     score: Annotated[np.ndarray, Shape("rows")]
     link_score: Annotated[np.ndarray, Shape("rows")]  # of the bond to the row before; 0 at a start
     predicted: Annotated[np.ndarray, Shape("rows", np.bool_)]  # from a prediction, not traced
 
     @classmethod
-    def empty(cls) -> Self:
+    def empty(cls, polymer: Polymer = PROTEIN) -> Self:
         none = np.zeros(0)
         return cls(
             starts=none, protein=none, position=none, atoms=np.zeros((0, 4, 3)),
-            score=none, link_score=none, predicted=none,
+            score=none, link_score=none, predicted=none, polymer_name=polymer.name,
         )  # fmt: skip
+
+    @classmethod
+    def pooled(cls, libraries: list[Self]) -> Self:
+        """One library with the fragments of all."""
+        return libraries[0].join("rows", *libraries[1:]) if libraries else cls.empty()
 
     @property
     def cas(self) -> np.ndarray:
         """(rows, 3) Å."""
-        return self.atoms[:, 1]
+        return self.atoms[:, ANCHOR]
 
     @property
     def fragment(self) -> np.ndarray:
@@ -62,7 +68,7 @@ class Fragments(Record):
 
     @property
     def place(self) -> np.ndarray:
-        """(rows,) one number for a row's protein and position, which sorts by both."""
+        """(rows,) one number for a row's entity and position, which sorts by both."""
         return self.protein.astype(np.int64) << 32 | self.position
 
     def rows_where(self, kept: np.ndarray) -> Self:
@@ -72,8 +78,8 @@ class Fragments(Record):
         return cut.select("rows", kept)
 
     def codes(self, sequences: Sequences) -> np.ndarray:
-        """(rows,) the amino acid at each row's position."""
-        codes = [protein.codes for protein in sequences.proteins]
+        """(rows,) the code of the letter at each row's position."""
+        codes = [entity.codes for entity in sequences.proteins]
         offsets = np.cumsum([0, *map(len, codes)])
         return np.concatenate([np.zeros(0, np.uint8), *codes])[
             offsets[self.protein] + self.position

@@ -14,10 +14,10 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 
 
 def frame_axes(backbone: np.ndarray) -> np.ndarray:
-    """(..., 3 axes, 3) frames of (..., 3 atoms, 3) N, Cα, C: x towards C, y on the side of N."""
-    to_n, to_c = (backbone[..., atom, :] - backbone[..., 1, :] for atom in (0, 2))
-    x = unit(to_c)
-    z = unit(np.cross(x, to_n))
+    """(..., 3 axes, 3) of (..., 3 atoms, 3) frames: x towards the last atom, y by the first."""
+    to_first, to_last = (backbone[..., atom, :] - backbone[..., 1, :] for atom in (0, 2))
+    x = unit(to_last)
+    z = unit(np.cross(x, to_first))
     return np.stack([x, np.cross(z, x), z], axis=-2)
 
 

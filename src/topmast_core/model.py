@@ -1,27 +1,30 @@
-"""A protein model, whole or in part."""
+"""A model of one polymer's chains, whole or in part, with each residue's atoms in slots."""
 
 from typing import Annotated, Self, TypedDict
 
 import numpy as np
 from pydantic import model_validator
 
-from topmast_core.amino_acids import CA, CB, GLYCINE, SLOTS, C, O
-from topmast_core.geometry import IDEAL_CB, to_map_frame, unit
-from topmast_core.record import Record, Shape
+from topmast_core.chemistry.polymer import ANCHOR, FOURTH, FRAME, PROTEIN, STEM, OfPolymer, Polymer
+from topmast_core.geometry import to_map_frame, unit
+from topmast_core.record import Shape
 from topmast_core.sequences import Protein
 
 START_B = 50.0  # Å², until B factors are fitted
-CARBONYL_LENGTH = 1.23  # Å
 
 
-def backbone_atoms(detected: np.ndarray, codes: np.ndarray) -> dict[str, np.ndarray]:
-    """A model's `atoms` and `b_factors`, up to Cβ, from (residues, 4, 3) N, Cα, C and O."""
-    atoms = np.full((len(codes), SLOTS, 3), np.nan)
-    atoms[:, :O] = detected[:, :O]
-    # An O whose direction is uncertain is detected too near its C.
-    atoms[:, O] = detected[:, C] + CARBONYL_LENGTH * unit(detected[:, O] - detected[:, C])
-    atoms[:, CB] = to_map_frame(IDEAL_CB[None], detected[:, :O])[:, 0]
-    atoms[codes == GLYCINE, CB] = np.nan
+def backbone_atoms(
+    traced: np.ndarray, codes: np.ndarray, polymer: Polymer = PROTEIN
+) -> dict[str, np.ndarray]:
+    """A model's `atoms` and `b_factors`, up to the stem, from (residues, 4, 3) traced atoms."""
+    atoms = np.full((len(codes), polymer.slots, 3), np.nan)
+    atoms[:, FRAME] = traced[:, FRAME]
+    # A fourth atom whose direction is uncertain is detected too near the one that holds it.
+    holder, length = polymer.fourth_tether
+    atoms[:, FOURTH] = traced[:, holder] + length * unit(traced[:, FOURTH] - traced[:, holder])
+    atoms[:, STEM] = to_map_frame(polymer.ideal_stem[None], traced[:, FRAME])[:, 0]
+    stemless = [code for code, names in enumerate(polymer.atom_names) if len(names) <= STEM]
+    atoms[np.isin(codes, stemless), STEM] = np.nan
     return {"atoms": atoms, "b_factors": np.full(atoms.shape[:2], START_B)}
 
 
@@ -31,16 +34,16 @@ class ModelFacts(TypedDict):
     most_copies: int
 
 
-class Model(Record):
+class Model(OfPolymer):
     """Residues sorted by chain, then by number. One molecule is one chain, gaps and all."""
 
     proteins: tuple[Protein, ...]
     chain_protein: Annotated[np.ndarray, Shape("chains", np.int32)]  # index into `proteins`
     chain: Annotated[np.ndarray, Shape("residues", np.int32)]
-    number: Annotated[np.ndarray, Shape("residues", np.int32)]  # 1-based, in the protein
-    codes: Annotated[np.ndarray, Shape("residues", np.uint8)]  # see `amino_acids`
-    atoms: Annotated[np.ndarray, Shape("residues 14 3")]  # Å in the map's frame; NaN if absent
-    b_factors: Annotated[np.ndarray, Shape("residues 14")]  # Å²
+    number: Annotated[np.ndarray, Shape("residues", np.int32)]  # 1-based, in the entity
+    codes: Annotated[np.ndarray, Shape("residues", np.uint8)]  # see `Polymer`
+    atoms: Annotated[np.ndarray, Shape("residues slots 3")]  # Å in the map's frame; NaN if absent
+    b_factors: Annotated[np.ndarray, Shape("residues slots")]  # Å²
     predicted: Annotated[np.ndarray, Shape("residues", np.bool_)]  # from a prediction, not traced
 
     @model_validator(mode="after")
@@ -50,30 +53,36 @@ class Model(Record):
             raise ValueError("residues must be sorted by chain and number, each there once")
         return self
 
+    @model_validator(mode="after")
+    def _has_its_polymers_slots(self) -> Self:
+        if self.atoms.shape[1] != self.polymer.slots:
+            raise ValueError(f"a residue of {self.polymer_name} has {self.polymer.slots} slots")
+        return self
+
     @classmethod
-    def empty(cls) -> Self:
+    def empty(cls, polymer: Polymer = PROTEIN) -> Self:
         none = np.zeros(0)
         return cls(
             proteins=(), chain_protein=none, chain=none, number=none, codes=none, predicted=none,
-            **backbone_atoms(np.zeros((0, 4, 3)), none),
+            polymer_name=polymer.name, **backbone_atoms(np.zeros((0, 4, 3)), none, polymer),
         )  # fmt: skip
 
     def followed_by(self, other: Self) -> Self:
-        """One model with the proteins and chains of both."""
-        chains, proteins = len(self.chain_protein), len(self.proteins)
+        """One model with the entities and chains of both."""
+        chains, entities = len(self.chain_protein), len(self.proteins)
         return self.join("residues", other.replace(chain=other.chain + chains)).replace(
             proteins=self.proteins + other.proteins,
-            chain_protein=np.append(self.chain_protein, other.chain_protein + proteins),
+            chain_protein=np.append(self.chain_protein, other.chain_protein + entities),
         )
 
     @property
     def cas(self) -> np.ndarray:
         """(residues, 3) Å."""
-        return self.atoms[:, CA]
+        return self.atoms[:, ANCHOR]
 
     @property
     def present(self) -> np.ndarray:
-        """(residues, 14) which atoms are there."""
+        """(residues, slots) which atoms are there."""
         return ~np.isnan(self.atoms[..., 0])
 
     @property

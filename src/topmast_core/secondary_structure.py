@@ -5,6 +5,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 from scipy.spatial import KDTree
 
+from topmast_core.chemistry.polymer import PROTEIN
 from topmast_core.model import Model
 from topmast_core.torsions import dihedrals
 
@@ -16,7 +17,9 @@ RUNG_SPACING = 6.2  # Å, at most, for the pairs on either side of those
 
 
 def secondary_structure(model: Model) -> np.ndarray:
-    """(residues,) "H", "E" or "C"."""
+    """(residues,) "H", "E" or "C". Only protein has the first two."""
+    if model.polymer is not PROTEIN:
+        return np.full(len(model.codes), "C")
     helix = _helix(model)
     return np.select([helix, _strand(model, helix)], ["H", "E"], "C")
 

@@ -4,7 +4,7 @@ from typing import TypedDict
 
 import numpy as np
 
-from topmast_core.amino_acids import encode
+from topmast_core.chemistry.polymer import OfPolymer, Polymer
 from topmast_core.errors import InputError
 from topmast_core.record import Record
 from topmast_core.sequence_files.formats import read_entries
@@ -15,14 +15,22 @@ MAX_MEGABYTES = 10
 MAX_RESIDUES = 200_000  # over the distinct sequences
 
 
-class Protein(Record):
+class Protein(OfPolymer):
+    """One sequence, of which the map may hold several molecules."""
+
     name: str  # the FASTA header: the user's text
     letters: str  # upper case
-    given: bool = True  # by the user; otherwise the letters are guesses, or X
+    given: bool = True  # by the user; otherwise the letters are guesses, or unknown
+    deoxy: bool = False  # DNA, not RNA
 
     @property
     def codes(self) -> np.ndarray:
-        return encode(self.letters)
+        return self.polymer.encode(self.letters)
+
+    @property
+    def components(self) -> tuple[str, ...]:
+        """By code, what its residues are called in the chemical component dictionary."""
+        return self.polymer.deoxy_components if self.deoxy else self.polymer.components
 
 
 class SequenceFacts(TypedDict):
@@ -33,6 +41,10 @@ class Sequences(Record):
     """Each distinct protein once. How many copies there are is for the map to say."""
 
     proteins: tuple[Protein, ...]
+
+    def are(self, polymer: Polymer) -> np.ndarray:
+        """(proteins,) whether each is of that polymer."""
+        return np.array([protein.polymer is polymer for protein in self.proteins], bool)
 
     def facts(self) -> SequenceFacts:
         return {"proteins": len(self.proteins)}

@@ -7,7 +7,7 @@ from scipy.spatial import distance
 from scipy.spatial.transform import Rotation
 
 from topmast_core.amino_acids import LETTERS
-from topmast_core.evidence import BREAK_COST
+from topmast_core.chemistry.polymer import PROTEIN
 from topmast_core.fragments import Fragments
 from topmast_core.model import Model
 from topmast_core.sequences import Protein, Sequences
@@ -15,6 +15,8 @@ from topmast_tracer import bidding
 from topmast_tracer.bidding import bid_for_places
 from topmast_tracer.viterbi import best_cover
 from topmast_tracer.walk import Census
+
+BREAK_COST = PROTEIN.weights.break_cost
 
 
 def counted(*copies):
@@ -43,7 +45,9 @@ def test_no_choice_of_nodes_beats_the_best_cover(seed):
             if node >= 0
         )
 
-    score, taken, starts = best_cover(scores, bounds, first.astype(np.uint32), link[linked], codes)
+    score, taken, starts = best_cover(
+        scores, bounds, first.astype(np.uint32), link[linked], codes, BREAK_COST
+    )
     best = max(map(worth, product(range(-1, nodes), repeat=positions)))
     assert score == pytest.approx(best, abs=1e-3) == worth(taken)
     continuing = np.flatnonzero((taken >= 0) & ~starts)

@@ -3,11 +3,8 @@
 import numpy as np
 
 from topmast_core.fragments import Fragments
-from topmast_core.geometry import CA_STEP
 from topmast_core.model import Model, backbone_atoms
 from topmast_core.sequences import Sequences
-
-SLACK = 1.0  # Å by which a gap may be longer than its residues could span
 
 
 def backbone_model(
@@ -24,22 +21,21 @@ def backbone_model(
         number=built.position + 1,
         codes=codes,
         predicted=built.predicted,
-        **backbone_atoms(built.atoms, codes),
+        polymer_name=pieces.polymer_name,
+        **backbone_atoms(built.atoms, codes, pieces.polymer),
     )
 
 
 def _reconcile(pieces: Fragments, molecule: list[np.ndarray]) -> list[int]:
     """A molecule's rows, less the weaker ends of pieces that overlap or cannot reach each other."""
-    position, cas = pieces.position, pieces.cas
+    position, anchors, spacing = pieces.position, pieces.cas, pieces.polymer.spacing
     kept: list[int] = []
     for piece in sorted(molecule, key=lambda rows: position[rows[0]]):
         coming = piece.tolist()
         while kept and coming:
             steps = position[coming[0]] - position[kept[-1]]
-            if (
-                steps > 0
-                and np.linalg.norm(cas[coming[0]] - cas[kept[-1]]) < CA_STEP * steps + SLACK
-            ):
+            apart = np.linalg.norm(anchors[coming[0]] - anchors[kept[-1]])
+            if steps > 0 and apart < spacing.step * steps + spacing.step_tolerance:
                 break
             if pieces.score[kept[-2:]].mean() < pieces.score[coming[:2]].mean():
                 kept.pop()

@@ -14,10 +14,8 @@ from ortools.sat.python import cp_model
 from scipy.spatial import KDTree, distance
 
 from topmast_assembler.backbone_model import backbone_model
-from topmast_assembler.selection import REACH_PER_RESIDUE
-from topmast_core.evidence import BREAK_COST, MOLECULE_COST
+from topmast_core.chemistry.polymer import Polymer
 from topmast_core.fragments import Fragments
-from topmast_core.geometry import CA_STEP
 from topmast_core.grouping import groups
 from topmast_core.model import Model
 from topmast_core.sequences import Sequences
@@ -26,26 +24,26 @@ from topmast_core.solver import UNITS, solve
 DISAGREEMENT = 3.0  # Å, the released program's
 DISAGREEMENT_COST = 0.01
 MOST_DISAGREEMENT_COST = 15.0  # for two pieces: a hinge may differ between copies
-CONTACT_DISTANCE, CONTACT_GAIN = 10.0, 0.01  # Å between Cα, and log odds for each such pair
+CONTACT_GAIN = 0.01  # log odds for each pair of residues in contact
 MEETING_STEPS = 3  # across a longer gap, the end of another copy may lie as near
 SAMPLED = 12  # residues of a piece that stand for it in comparing distances
 TEMPLATES = 4  # other copies that a pair of pieces is compared with
 NEARBY_MOLECULES = 3  # that a piece may move to
 ROUNDS = 2
 SOLVER_WORK = 1.0  # deterministic seconds
-LEAST_MOLECULE = 0.8 * MOLECULE_COST  # log odds; what a box has left of a neighbour may be less
+LEAST_MOLECULE = 0.8  # of a molecule's cost; what a box has left of a neighbour may be less
 FRAYED = 6  # residues by which two pieces of one molecule may overlap, or fall short of meeting
-EXTENDED_STEP = 3.3  # Å that each of those could span
 DROPPED = -1
 
 
 @dataclass(frozen=True)
 class _Pieces:
-    """The pieces of one protein."""
+    """The pieces of one entity."""
 
+    polymer: Polymer
     first: np.ndarray  # (pieces,) position
     last: np.ndarray  # (pieces,) position
-    cas: list[np.ndarray]  # each (residues, 3) Å
+    anchors: list[np.ndarray]  # each (residues, 3) Å
     worth: np.ndarray  # (pieces,) log odds
 
 
@@ -54,23 +52,24 @@ def assign_chains(
 ) -> Model:
     """One chain for each molecule. Unless `solved`, a piece goes to any chain with room for it."""
     rows_of = groups(pieces.fragment)
-    gains = pieces.totals
+    gains, weights = pieces.totals, pieces.polymer.weights
     most = np.resize(copies or len(rows_of), len(sequences.proteins))
     molecules: list[tuple[float, int, list[np.ndarray]]] = []
-    for protein, own in enumerate(groups(pieces.protein[pieces.starts])):
+    for entity, own in enumerate(groups(pieces.protein[pieces.starts])):
         if not len(own):
             continue
         these = _Pieces(
+            polymer=pieces.polymer,
             first=np.array([pieces.position[rows_of[piece][0]] for piece in own]),
             last=np.array([pieces.position[rows_of[piece][-1]] for piece in own]),
-            cas=[pieces.cas[rows_of[piece]] for piece in own],
-            worth=np.maximum(gains[own] - BREAK_COST, 0.1),
+            anchors=[pieces.cas[rows_of[piece]] for piece in own],
+            worth=np.maximum(gains[own] - weights.break_cost, 0.1),
         )
-        labels = _assign(these, most[protein]) if solved else _first_fit(these)
+        labels = _assign(these, most[entity]) if solved else _first_fit(these)
         for label in np.unique(labels[labels != DROPPED]):
             rows = [rows_of[piece] for piece in own[labels == label]]
-            molecules.append((gains[own[labels == label]].sum(), protein, rows))
-    least = LEAST_MOLECULE if copies is None else BREAK_COST
+            molecules.append((gains[own[labels == label]].sum(), entity, rows))
+    least = LEAST_MOLECULE * weights.molecule_cost if copies is None else weights.break_cost
     molecules = [molecule for molecule in molecules if molecule[0] >= least]
     molecules.sort(key=lambda molecule: (molecule[1], -molecule[0]))
     return backbone_model(sequences, pieces, [rows for _, _, rows in molecules])
@@ -102,24 +101,27 @@ def _assign(pieces: _Pieces, most: int) -> np.ndarray:
 
 def _closeness(pieces: _Pieces) -> np.ndarray:
     """(pieces, pieces) log odds that two are in one molecule; -inf where they cannot be."""
+    spacing = pieces.polymer.spacing
     steps = np.maximum(pieces.first - pieces.last[:, None], 1)
-    apart = distance.cdist([cas[-1] for cas in pieces.cas], [cas[0] for cas in pieces.cas])
-    usual = 4.5 * steps**0.45 + 4  # Å between residues so far apart in a folded chain
-    bridge = 3 * np.log(40 / np.minimum(usual, 40)) - 1.5 * (apart / usual) ** 2
+    apart = distance.cdist([own[-1] for own in pieces.anchors], [own[0] for own in pieces.anchors])
+    usual = spacing.coil * steps**0.45 + 4  # Å between residues so far apart in a folded chain
+    narrowing = spacing.extent / np.minimum(usual, spacing.extent)
+    bridge = 3 * np.log(narrowing) - 1.5 * (apart / usual) ** 2
     bridge = np.where(steps < 60, np.maximum(bridge, -3), 0) / (1 + (steps / 30) ** 2)
     # Ends that nearly meet are not parted to save a molecule, or to agree with a mistaken copy.
-    bridge += MOLECULE_COST * ((steps <= MEETING_STEPS) & (apart < CA_STEP * steps + 1))
-    bridge[apart > REACH_PER_RESIDUE * steps + FRAYED * EXTENDED_STEP] = -np.inf
+    meeting = (steps <= MEETING_STEPS) & (apart < spacing.step * steps + spacing.step_tolerance)
+    bridge += pieces.polymer.weights.molecule_cost * meeting
+    bridge[apart > spacing.reach * steps + FRAYED * spacing.extended_step] = -np.inf
     closeness = np.where(pieces.first > pieces.first[:, None], bridge, bridge.T)
     closeness[_overlaps(pieces)] = -np.inf
 
-    owner = np.repeat(np.arange(len(apart)), [len(cas) for cas in pieces.cas])
-    touching = KDTree(np.concatenate(pieces.cas)).query_pairs(
-        CONTACT_DISTANCE, output_type="ndarray"
+    owner = np.repeat(np.arange(len(apart)), [len(anchors) for anchors in pieces.anchors])
+    touching = KDTree(np.concatenate(pieces.anchors)).query_pairs(
+        spacing.contact, output_type="ndarray"
     )
     for a, b in (owner[touching].T, owner[touching].T[::-1]):
         np.add.at(closeness, (a, b), CONTACT_GAIN)
-    centres = [cas.mean(0) for cas in pieces.cas]
+    centres = [anchors.mean(0) for anchors in pieces.anchors]
     return closeness - 0.005 * distance.cdist(centres, centres)  # all else equal, the nearest
 
 
@@ -128,15 +130,15 @@ def _disagreements(pieces: _Pieces, labels: np.ndarray, possible: np.ndarray) ->
     count = len(labels)
     molecules = [members for members in groups(labels - DROPPED)[1:] if len(members)]
     molecules.sort(key=lambda members: -pieces.worth[members].sum())
-    picks = [np.linspace(0, len(cas) - 1, SAMPLED).astype(int) for cas in pieces.cas]
+    picks = [np.linspace(0, len(anchors) - 1, SAMPLED).astype(int) for anchors in pieces.anchors]
     positions = pieces.first[:, None] + np.array(picks)
-    points = np.array([cas[pick] for cas, pick in zip(pieces.cas, picks, strict=True)])
+    points = np.array([anchors[pick] for anchors, pick in zip(pieces.anchors, picks, strict=True)])
     stands_for = (pieces.last - pieces.first + 1) / SAMPLED
     cost, heard = np.zeros((count, count)), np.zeros((count, count))
     for members in molecules[: 4 * TEMPLATES]:
         template = np.full((pieces.last.max() + 1, 3), np.nan, np.float32)
         for piece in members:
-            template[pieces.first[piece] : pieces.last[piece] + 1] = pieces.cas[piece]
+            template[pieces.first[piece] : pieces.last[piece] + 1] = pieces.anchors[piece]
         twins = template[positions]
         covered = ~np.isnan(twins[..., 0]).all(axis=1)
         covered[members] = False
@@ -154,17 +156,17 @@ def _disagreements(pieces: _Pieces, labels: np.ndarray, possible: np.ndarray) ->
 def _merge_greedily(pieces: _Pieces, affinity: np.ndarray, most: int) -> np.ndarray:
     """Join the likeliest pair of groups until none can be joined; keep the `most` best."""
     affinity, labels = affinity.copy(), np.arange(len(affinity))
-    worth = pieces.worth.copy()
+    worth, molecule_cost = pieces.worth.copy(), pieces.polymer.weights.molecule_cost
     while np.isfinite(affinity.max()):
         a, b = np.unravel_index(affinity.argmax(), affinity.shape)
-        if affinity[a, b] < -min(MOLECULE_COST, worth[a], worth[b]):
+        if affinity[a, b] < -min(molecule_cost, worth[a], worth[b]):
             affinity[a, b] = affinity[b, a] = -np.inf
             continue
         affinity[a] = affinity[:, a] = affinity[a] + affinity[b]
         affinity[b] = affinity[:, b] = -np.inf
         labels[labels == b], worth[a], worth[b] = a, worth[a] + worth[b], 0
     ranking = np.argsort(-worth, kind="stable")
-    kept = ranking[: np.clip((worth > MOLECULE_COST / 2).sum(), 1, most)]
+    kept = ranking[: np.clip((worth > molecule_cost / 2).sum(), 1, most)]
     return np.where(np.isin(labels, kept), labels, DROPPED)
 
 
@@ -173,7 +175,7 @@ def _solve(pieces: _Pieces, affinity: np.ndarray, labels: np.ndarray) -> np.ndar
     names = np.unique(labels[labels != DROPPED])
     if len(names) == len(labels) or (len(names) == 1 and DROPPED not in labels):
         return labels
-    centres = np.array([cas.mean(0) for cas in pieces.cas])
+    centres = np.array([anchors.mean(0) for anchors in pieces.anchors])
     apart = np.stack([distance.cdist(centres, centres[labels == m]).min(1) for m in names], axis=1)
     allowed = apart.argsort(axis=1, kind="stable").argsort(axis=1) < NEARBY_MOLECULES
     allowed |= labels[:, None] == names
@@ -188,7 +190,7 @@ def _solve(pieces: _Pieces, affinity: np.ndarray, labels: np.ndarray) -> np.ndar
     for name, options in zip(names.tolist(), allowed.T, strict=True):
         # A molecule is known by its best piece, and is dissolved if that leaves.
         exists = put[int(np.argmax(pieces.worth * (labels == name))), name]
-        terms.append((exists, -MOLECULE_COST / 2))
+        terms.append((exists, -pieces.polymer.weights.molecule_cost / 2))
         for piece in np.flatnonzero(options).tolist():
             model.add_implication(put[piece, name], exists)
         for a, b in combinations(np.flatnonzero(options).tolist(), 2):

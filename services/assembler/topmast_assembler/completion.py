@@ -1,4 +1,4 @@
-"""Each copy of a protein, proposed as the shape of the others.
+"""Each copy of an entity, proposed as the shape of the others.
 
 A proposal brings its own copy's evidence as its prior, which pools the copies. The density at the
 other copy then has its say, so copies that really differ stay different.
@@ -8,6 +8,7 @@ import numpy as np
 from scipy import ndimage
 
 from topmast_assembler.relations import copies_by_size, relate
+from topmast_core.chemistry.polymer import TRACED
 from topmast_core.detection import Readings
 from topmast_core.evidence import residue_evidence
 from topmast_core.fragments import Fragments
@@ -26,10 +27,11 @@ def propose_from_copies(model: Model, readings: Readings) -> Fragments:
         starts=model.starts,
         protein=model.chain_protein[model.chain],
         position=model.number - 1,
-        atoms=model.atoms[:, :4],
+        atoms=model.atoms[:, TRACED],
         score=prior,
         link_score=np.zeros(len(prior)),
         predicted=model.predicted,
+        polymer_name=model.polymer_name,
     )
     rows_of, proposals = groups(model.chain), []
     for chains in copies_by_size(model):
@@ -39,4 +41,4 @@ def propose_from_copies(model: Model, readings: Readings) -> Fragments:
                 if relation := relate(model, source, target):
                     copy = as_built.select("rows", rows_of[source])
                     proposals.append(copy.replace(atoms=relation.apply(copy.atoms)))
-    return Fragments.empty().join("rows", *proposals)
+    return Fragments.empty(model.polymer).join("rows", *proposals)

@@ -4,35 +4,34 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from topmast_core.evidence import BREAK_COST
 from topmast_core.fragments import Fragments
 from topmast_core.mean_shift import merge_points
 from topmast_core.stretches import best_rows
 
-SITE_RADIUS = 2.0  # Å
+SITE_RADIUS = 0.8  # of a clash
 SMOOTHING = 4.0  # residues, the σ over which the support for a stretch is judged
 CHALLENGE_SHARE = 0.8  # of the support for what holds its sites, which a fragment must beat
-TRIM_COST = BREAK_COST / 3  # less than a break, since a short fragment may yet be joined to another
 
 
 def prune(library: Fragments, copies: np.ndarray | None) -> Fragments:
-    """`copies` are (proteins,), unless there may yet turn out to be more."""
+    """`copies` are (entities,), unless there may yet turn out to be more."""
     library = _trim(library)
     if not len(library.score):
         return library
     totals = library.totals[library.fragment]
     # A site is held by the row of the strongest fragment that passes through it.
     strongest_first = np.argsort(-totals, kind="stable")
-    cas, first = np.unique(library.cas[strongest_first], axis=0, return_index=True)
+    anchors, first = np.unique(library.cas[strongest_first], axis=0, return_index=True)
     holders = strongest_first[first]
-    site = merge_points(cas, totals[holders], SITE_RADIUS)
-    holder = holders[site[KDTree(cas).query(library.cas)[1]]]
+    site = merge_points(anchors, totals[holders], SITE_RADIUS * library.polymer.spacing.clash)
+    holder = holders[site[KDTree(anchors).query(library.cas)[1]]]
     support = np.maximum(_smoothed(library), 0)
     price = (library.place[holder] != library.place) * support[holder]
     if copies is not None:
         price = np.maximum(price, _position_price(library, np.unique(holder), support, copies))
     margin = library.score - CHALLENGE_SHARE * price
-    contends = best_rows(library.starts, margin, library.link_score, BREAK_COST / 2)
+    cost = library.polymer.weights.break_cost / 2
+    contends = best_rows(library.starts, margin, library.link_score, cost)
     return library.select("rows", np.bincount(library.fragment, contends)[library.fragment] > 0)
 
 
@@ -48,7 +47,8 @@ def _position_price(
     # A row that lies where one of the copies does is that copy.
     keyed = np.column_stack([library.cas, 1e3 * np.unique(place, return_inverse=True)[1]])
     seated = holders[strength[holders] >= strength[last[holders]] * full[holders]]
-    is_copy = KDTree(keyed[seated]).query(keyed, distance_upper_bound=SITE_RADIUS)[0] < np.inf
+    radius = SITE_RADIUS * library.polymer.spacing.clash
+    is_copy = KDTree(keyed[seated]).query(keyed, distance_upper_bound=radius)[0] < np.inf
     return support[last] * (full & ~is_copy)
 
 
@@ -62,7 +62,8 @@ def _smoothed(library: Fragments) -> np.ndarray:
 
 def _trim(library: Fragments) -> Fragments:
     """Without the rows that would be left out even if nothing disputed them."""
-    kept = best_rows(library.starts, library.score, library.link_score, TRIM_COST)
+    cost = library.polymer.weights.break_cost / 3  # a short fragment may yet be joined to another
+    kept = best_rows(library.starts, library.score, library.link_score, cost)
     return library.rows_where(kept | _between(kept, library))
 
 
@@ -74,4 +75,4 @@ def _between(kept: np.ndarray, library: Fragments) -> np.ndarray:
     before = np.maximum.accumulate(np.where(kept, rows, 0))
     after = np.minimum.accumulate(np.where(kept, rows, rows[-1:])[::-1])[::-1]
     inside = kept[before] & kept[after] & (library.fragment[before] == library.fragment[after])
-    return inside & (losses[gap] > -BREAK_COST)
+    return inside & (losses[gap] > -library.polymer.weights.break_cost)

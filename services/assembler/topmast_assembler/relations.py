@@ -1,4 +1,4 @@
-"""The rigid motions that take one copy of a protein onto another."""
+"""The rigid motions that take one copy of an entity onto another."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,7 @@ from topmast_core.geometry import superpose
 from topmast_core.grouping import groups
 from topmast_core.model import Model
 
-MATCH_DISTANCE = 2.0  # Å between Cα
+MATCH_DISTANCE = 2.0  # Å between anchors
 LEAST_MATCHED = 15  # residues
 SEED_LENGTH, SEEDS = 12, 16  # stretches whose own fits are tried as a start
 REFITS = 3
@@ -30,7 +30,7 @@ class Relation:
 
 
 def copies_by_size(model: Model) -> list[list[int]]:
-    """For each protein with several copies, its chains, the most complete first."""
+    """For each entity with several copies, its chains, the most complete first."""
     sizes = np.bincount(model.chain, minlength=len(model.chain_protein))
     chains_of = [chains for chains in groups(model.chain_protein) if len(chains) > 1]
     return [chains[np.argsort(-sizes[chains], kind="stable")].tolist() for chains in chains_of]

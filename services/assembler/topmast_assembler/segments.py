@@ -10,20 +10,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
-from topmast_core.evidence import BREAK_COST
 from topmast_core.fragments import Fragments
 from topmast_core.grouping import runs
 from topmast_core.mean_shift import absorb
 
-SAME_PLACE = 1.2  # Å between Cα
-CLASH_DISTANCE = 2.5  # Å: the paper's first conflict
-BOND_LENGTHS = (2.8, 4.8)  # Å between Cα of two fragments that may be joined
-UNSEEN_LINK = -2.0  # log odds of such a join, which no fragment made
-LONGEST_GAP = (
-    8  # residues that may be missing between two segments which still vouch for each other
-)
+SAME_PLACE = 1.2  # Å between anchors
+UNSEEN_LINK = -2.0  # log odds of a join between two fragments, which neither of them made
+LONGEST_GAP = 8  # residues missing between two segments which still vouch for each other
 GAP_LINK, GAP_LINK_PER_RESIDUE = -3.5, -0.3  # log odds of such a gap
-GAP_REACH = 3.0  # Å for each step across it, and one more
 _APART = 1000.0  # Å along a fourth axis, between different sequence positions
 
 
@@ -37,13 +31,13 @@ class Segments:
     sources: list[np.ndarray]  # for each of the original fragments, best first: its segments
 
     @property
-    def proteins(self) -> np.ndarray:
+    def entities(self) -> np.ndarray:
         """(segments,)."""
         return self.library.protein[self.library.starts]
 
 
 def _keyed(library: Fragments, shift: int = 0) -> np.ndarray:
-    """(rows, 5) Cα with two more axes, which part all but equal sequence positions."""
+    """(rows, 5) anchors with two more axes, which part all but equal sequence positions."""
     return np.column_stack(
         [library.cas, _APART * library.protein, _APART * (library.position + shift)]
     )
@@ -59,9 +53,10 @@ def cut_into_segments(library: Fragments) -> Segments:
     count = len(keepers)
 
     links, link_scores = _links(library, placement_of, placements)
-    clashes = KDTree(placements.cas).query_pairs(CLASH_DISTANCE, output_type="ndarray")
+    polymer = library.polymer
+    clashes = KDTree(placements.cas).query_pairs(polymer.spacing.clash, output_type="ndarray")
     leaving, entering = (np.bincount(ends, minlength=count)[ends] for ends in links.T)
-    plain = (leaving == 1) & (entering == 1) & (link_scores > -BREAK_COST / 2)
+    plain = (leaving == 1) & (entering == 1) & (link_scores > -polymer.weights.break_cost / 2)
     strand_of = _labels(runs(count, links[plain]))
     rivalry = _rivalry(placements, strand_of, clashes)
     inner = plain & (rivalry[links[:, 0]] == rivalry[links[:, 1]])
@@ -91,11 +86,12 @@ def _links(
     library: Fragments, placement_of: np.ndarray, placements: Fragments
 ) -> tuple[np.ndarray, np.ndarray]:
     """(links, 2) placements that can be bonded, and the best score that each bond was given."""
+    step, tolerance = library.polymer.spacing.step, library.polymer.spacing.step_tolerance
     later = np.flatnonzero(~library.starts)
     near = KDTree(_keyed(placements, 1)).sparse_distance_matrix(
-        KDTree(_keyed(placements)), BOND_LENGTHS[1], output_type="ndarray"
+        KDTree(_keyed(placements)), step + tolerance, output_type="ndarray"
     )
-    near = near[near["v"] > BOND_LENGTHS[0]]
+    near = near[near["v"] > step - tolerance]
     first = np.concatenate([placement_of[later - 1], near["i"]])
     second = np.concatenate([placement_of[later], near["j"]])
     scores = np.concatenate([library.link_score[later], np.full(len(near), UNSEEN_LINK)])
@@ -106,13 +102,13 @@ def _links(
 
 def _gaps(rows: Fragments, bonds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """(gaps, 2) loose ends that a few missing residues could join, and the score of each."""
-    heads, tails = rows.heads, rows.tails
+    heads, tails, reach = rows.heads, rows.tails, rows.polymer.spacing.gap_reach
     near = KDTree(rows.cas[tails]).sparse_distance_matrix(
-        KDTree(rows.cas[heads]), GAP_REACH * (LONGEST_GAP + 2), output_type="ndarray"
+        KDTree(rows.cas[heads]), reach * (LONGEST_GAP + 2), output_type="ndarray"
     )
     steps = rows.place[heads[near["j"]]] - rows.place[tails[near["i"]]]
     loose = ~np.isin(near["i"], bonds[:, 0]) | ~np.isin(near["j"], bonds[:, 1])
-    fits = loose & (steps > 1) & (steps <= LONGEST_GAP + 1) & (near["v"] < GAP_REACH * (steps + 1))
+    fits = loose & (steps > 1) & (steps <= LONGEST_GAP + 1) & (near["v"] < reach * (steps + 1))
     gaps = np.stack([near["i"], near["j"]], axis=1)[fits]
     return gaps, GAP_LINK + GAP_LINK_PER_RESIDUE * (steps[fits] - 1)
 

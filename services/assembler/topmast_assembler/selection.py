@@ -1,7 +1,7 @@
 """Step 5: choosing the fragments that make the best model, with CP-SAT.
 
 The paper's three conflicts are: two residues in one place; one residue in more places than its
-protein has copies; and residues further apart than the chain between them could reach.
+entity has copies; and residues further apart than the chain between them could reach.
 """
 
 from dataclasses import dataclass
@@ -13,14 +13,12 @@ from ortools.sat.python import cp_model
 from topmast_assembler.pruning import prune
 from topmast_assembler.segments import Segments, cut_into_segments
 from topmast_core.copies import count_copies
-from topmast_core.evidence import BREAK_COST, MOLECULE_COST
 from topmast_core.fragments import Fragments
 from topmast_core.grouping import components, groups, runs
 from topmast_core.solver import UNITS, solve
 from topmast_core.threads import map_in_threads
 
-REACH_PER_RESIDUE = 5.0  # Å: the third conflict
-PROTEIN_COST = MOLECULE_COST / 2  # log odds that one must gain over others taking its place
+ENTITY_COST = 0.5  # of a molecule's cost, which one must gain over others taking its place
 SOLVER_WORK = 2.0  # deterministic seconds for each thousand segments of an independent part
 
 
@@ -35,7 +33,7 @@ def assemble(libraries: list[Fragments], *, copies: list[int], fixed: bool = Fal
 
     Unless `copies` is `fixed`, fragments from a prediction can show that there are more.
     """
-    library, counts = Fragments.empty().join("rows", *libraries), np.array(copies)
+    library, counts = Fragments.pooled(libraries), np.array(copies)
     library = prune(library, counts if fixed or not library.predicted.any() else None)
     if not len(library.score):
         return library
@@ -66,9 +64,9 @@ def _position_limits(segments: Segments, copies: np.ndarray) -> list[_Limit]:
     _, example, place = np.unique(rows.place, return_index=True, return_inverse=True)
     fragment = rows.fragment
     users = {
-        tuple(fragment[sharing]): copies[protein]
-        for sharing, protein in zip(groups(place), rows.protein[example], strict=True)
-        if len(sharing) > copies[protein]
+        tuple(fragment[sharing]): copies[entity]
+        for sharing, entity in zip(groups(place), rows.protein[example], strict=True)
+        if len(sharing) > copies[entity]
     }
     return [_Limit(np.array(sharing), int(most)) for sharing, most in users.items()]
 
@@ -76,13 +74,13 @@ def _position_limits(segments: Segments, copies: np.ndarray) -> list[_Limit]:
 def _too_far(segments: Segments, copies: np.ndarray) -> np.ndarray:
     """(pairs, 2) segments. Where there are several copies, this is left to chain assignment."""
     rows = segments.library
-    heads, tails, proteins = rows.heads, rows.tails, segments.proteins
+    heads, tails, entities = rows.heads, rows.tails, segments.entities
     pairs = [np.zeros((0, 2), int)]
-    for protein in np.flatnonzero(copies == 1):
-        own = np.flatnonzero(proteins == protein)
+    for entity in np.flatnonzero(copies == 1):
+        own = np.flatnonzero(entities == entity)
         steps = rows.position[heads[own]] - rows.position[tails[own], None]
         apart = np.linalg.norm(rows.cas[heads[own]] - rows.cas[tails[own], None], axis=-1)
-        too_far = (steps > 0) & (apart > REACH_PER_RESIDUE * steps + 1)
+        too_far = (steps > 0) & (apart > rows.polymer.spacing.reach * steps + 1)
         pairs.append(own[np.argwhere(too_far)])
     return np.concatenate(pairs)
 
@@ -109,7 +107,7 @@ def _greedy(segments: Segments, limits: list[_Limit]) -> tuple[np.ndarray, np.nd
     gains = segments.scores.copy()
     gains[segments.joins[joined, 1]] += segments.join_scores[joined]
     for piece in runs(len(chosen), segments.joins[joined]):
-        chosen[piece] &= gains[piece].sum() > BREAK_COST
+        chosen[piece] &= gains[piece].sum() > segments.library.polymer.weights.break_cost
     return chosen, joined & chosen[segments.joins[:, 0]]
 
 
@@ -119,7 +117,7 @@ def _optimise(
     """The best segments and joins, given some that keep to the limits."""
     chosen, joined = chosen.copy(), joined.copy()
     ties = [(limit.segments[0], other) for limit in limits for other in limit.segments[1:]]
-    ties += [pair for own in groups(segments.proteins) for pair in pairwise(own)]
+    ties += [pair for own in groups(segments.entities) for pair in pairwise(own)]
     part_of = components(len(chosen), np.array([*ties, *segments.joins], int).reshape(-1, 2))
     parts = groups(part_of)
     limits_by_part = groups(part_of[[limit.segments[0] for limit in limits]], len(parts))
@@ -159,12 +157,15 @@ def _improve(
             if len(own):
                 model.add_at_most_one([~take[segment], *(join[index] for index in own)])
     # Every segment pays for a break, and every join refunds one.
-    gains = np.append(segments.scores[part] - BREAK_COST, segments.join_scores[joins] + BREAK_COST)
-    proteins = segments.proteins[part]
-    for protein in np.unique(proteins):
-        own = part[proteins == protein]
+    weights = segments.library.polymer.weights
+    gains = np.append(
+        segments.scores[part] - weights.break_cost, segments.join_scores[joins] + weights.break_cost
+    )
+    entities = segments.entities[part]
+    for entity in np.unique(entities):
+        own = part[entities == entity]
         variables.append(present := model.new_bool_var(""))
-        gains = np.append(gains, -PROTEIN_COST)
+        gains = np.append(gains, -ENTITY_COST * weights.molecule_cost)
         model.add_hint(present, bool(chosen[own].any()))
         for segment in own.tolist():
             model.add_implication(take[segment], present)

@@ -18,7 +18,7 @@ _POLYHEDRAL = {(12, 3): "T", (24, 4): "O", (60, 5): "I"}  # by order, and highes
 
 
 def find_symmetry(model: Model) -> Symmetry:
-    """Judged on the protein that has the most residues in related copies."""
+    """Judged on the entity that has the most residues in related copies."""
     families = [
         [relation for chain in chains if (relation := relate(model, chains[0], chain))]
         for chains in copies_by_size(model)

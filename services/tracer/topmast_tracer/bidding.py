@@ -19,13 +19,13 @@ from topmast_core.model import Model
 from topmast_core.sequences import Sequences
 from topmast_core.stage import report_progress
 from topmast_core.threads import map_in_threads
-from topmast_tracer.graph import LINK_LENGTHS, Links, ResidueGraph, Threaded, as_fragments
+from topmast_tracer.graph import Links, ResidueGraph, Threaded, as_fragments
 from topmast_tracer.territory import territories
 from topmast_tracer.viterbi import best_cover
 from topmast_tracer.walk import Census
 
-REACH = 30.0  # Å from what is built of a chain, within which it bids
-PLACE_RADIUS = 1.5  # Å; places lie on a 1 Å lattice, and a candidate pays for all that are so near
+REACH = 0.75  # of a molecule's extent: from what is built of a chain, within which it bids
+PLACE_RADIUS = 0.6  # of a clash; places lie on a 1 Å lattice, and a candidate pays for all so near
 ROUNDS = 60
 FIRST_STEP = 0.3  # log odds by which a contested candidate's price rises, at first
 STEADYING_ROUNDS = 4  # steps then shrink as one over the root of the time, counted in these
@@ -36,20 +36,23 @@ SMOOTHING = 10.0  # residues, the σ over which the sides of a remaining clash a
 
 @dataclass(frozen=True)
 class _Bidder:
-    protein: int
+    entity: int
     codes: np.ndarray  # (positions,)
     nodes: np.ndarray  # (nodes,) the candidates that it may use
-    scores: np.ndarray  # (21, nodes) log odds
+    scores: np.ndarray  # (codes, nodes) log odds
     links: Links
+    break_cost: float
 
     def bid(self, prices: np.ndarray) -> tuple[float, list[Threaded]]:
         """Its best paths at (candidates,) prices, and their score before paying."""
         own = prices[self.nodes]
-        score, taken, starts = best_cover(self.scores - own, *self.links, self.codes)
+        score, taken, starts = best_cover(
+            self.scores - own, *self.links, self.codes, self.break_cost
+        )
         filled = np.flatnonzero(taken >= 0)
         paths = np.split(filled, np.flatnonzero(starts[filled]))[1:]
         return score + own[taken[filled]].sum(), [
-            (self.protein, path[0], self.nodes[taken[path]]) for path in paths
+            (self.entity, path[0], self.nodes[taken[path]]) for path in paths
         ]
 
 
@@ -57,9 +60,9 @@ def bid_for_places(
     graph: ResidueGraph, sequences: Sequences, census: Census, model: Model
 ) -> Fragments:
     """Paths for each chain of a first model, which only says roughly where the chain is."""
-    bidders, places = _bidders(graph, sequences, census, model), _places(graph.residues.cas)
+    bidders, places = _bidders(graph, sequences, census, model), _places(graph)
     if not bidders:
-        return Fragments.empty()
+        return Fragments.empty(graph.polymer)
     per_candidate = places.nnz / places.shape[0]
     prices, rounds = np.zeros(places.shape[1], np.float32), []
     for done in range(ROUNDS):
@@ -76,39 +79,42 @@ def bid_for_places(
         prices = np.maximum(prices + step * np.clip(excess, -0.5, 2), 0).astype(np.float32)
     rounds.sort(key=lambda each: -each[0])
     offers = (as_fragments(graph, sequences, paths) for _, paths in rounds[:OFFERED])
-    return Fragments.empty().join("rows", *map(_without_clashes, offers))
+    return Fragments.pooled([_without_clashes(offer) for offer in offers])
 
 
 def _without_clashes(paths: Fragments) -> Fragments:
     """A path that is paid twice for a place would outrank honest ones in the assembler."""
     support = ndimage.gaussian_filter1d(paths.score + paths.link_score, SMOOTHING)
-    rivals = KDTree(paths.cas).query_pairs(LINK_LENGTHS[0], output_type="ndarray")
+    rivals = KDTree(paths.cas).query_pairs(paths.polymer.spacing.clash, output_type="ndarray")
     return paths.rows_where(absorb(rivals, support) == np.arange(len(support)))
 
 
 def _bidders(
     graph: ResidueGraph, sequences: Sequences, census: Census, model: Model
 ) -> list[_Bidder]:
-    """Of a protein's copies, only the nearest bids for a candidate, or all would bid alike."""
+    """Of an entity's copies, only the nearest bids for a candidate, or all would bid alike."""
     scores, bidders = residue_evidence(graph.residues), []
     sighted, everywhere = territories(graph, census.sightings), np.ones(len(scores), bool)
-    for protein in np.flatnonzero(census.copies).tolist():
-        own = model.chain_protein[model.chain] == protein
-        nearest = KDTree(model.cas[own]).query(graph.residues.cas, distance_upper_bound=REACH)[1]
+    polymer = graph.polymer
+    reach = REACH * polymer.spacing.extent
+    for entity in np.flatnonzero(sequences.are(polymer) * census.copies).tolist():
+        own = model.chain_protein[model.chain] == entity
+        nearest = KDTree(model.cas[own]).query(graph.residues.cas, distance_upper_bound=reach)[1]
         chain_of = np.append(model.chain[own], -1)[nearest]
         areas = [chain_of == chain for chain in np.unique(chain_of[chain_of >= 0])]
         # One that the model lacks may have lost its place to another.
-        if not areas and (protein in sighted or not sighted):
-            areas = [sighted.get(protein, everywhere)]
+        if not areas and (entity in sighted or not sighted):
+            areas = [sighted.get(entity, everywhere)]
         for nodes, links in map(graph.among, areas):
-            codes, gains = sequences.proteins[protein].codes, scores[nodes].T.copy()
-            bidders.append(_Bidder(protein, codes, nodes, gains, links))
+            codes, gains = sequences.proteins[entity].codes, scores[nodes].T.copy()
+            bidders.append(_Bidder(entity, codes, nodes, gains, links, polymer.weights.break_cost))
     return bidders
 
 
-def _places(cas: np.ndarray) -> sparse.csr_array:
+def _places(graph: ResidueGraph) -> sparse.csr_array:
     """(candidates, places) 1 where one takes up the other."""
-    lattice = np.unique(np.rint(cas), axis=0)
-    near = KDTree(cas).sparse_distance_matrix(KDTree(lattice), PLACE_RADIUS, output_type="ndarray")
+    anchors, radius = graph.residues.cas, PLACE_RADIUS * graph.polymer.spacing.clash
+    lattice = np.unique(np.rint(anchors), axis=0)
+    near = KDTree(anchors).sparse_distance_matrix(KDTree(lattice), radius, output_type="ndarray")
     ones = np.ones(len(near), np.float32)
-    return sparse.csr_array((ones, (near["i"], near["j"])), (len(cas), len(lattice)))
+    return sparse.csr_array((ones, (near["i"], near["j"])), (len(anchors), len(lattice)))

@@ -1,19 +1,18 @@
-"""Which of the proteins are in the map, and how many copies of each."""
+"""Which of the entities are in the map, and how many copies of each."""
 
 import numpy as np
 
 from topmast_core.copies import count_copies
-from topmast_core.evidence import BREAK_COST, MOLECULE_COST
 from topmast_core.fragments import Fragments
 from topmast_core.mean_shift import absorb
 from topmast_core.sequences import Sequences
 from topmast_core.settings import check_copies
 from topmast_tracer.graph import ResidueGraph
 from topmast_tracer.territory import find_sightings
-from topmast_tracer.walk import LEAST_PATH, Census, Walker
+from topmast_tracer.walk import Census, Walker
 
 DECOY_MARGIN = 1.5  # times what the reversed sequence scores, for a path to be unmistakable
-LEAST_WORTH = 15.0  # log odds, net of breaks, for weak paths to show that a protein is there
+LEAST_WORTH = 0.5  # of a molecule's cost, net of breaks, for weak paths to show that it is there
 SPARE_ROOM = 1.2  # times the residues that are accounted for
 SURE_FRAME = 2.0  # log odds; counting all likely ones gives a blurred map 1.7 times its residues
 UNLIMITED = 10_000
@@ -24,34 +23,37 @@ def take_census(
 ) -> Census:
     """Unmistakable paths may repeat a sequence, and the depth to which they do is the count.
 
-    A protein with no such path is there once, if it can explain enough of what the others leave.
+    An entity with no such path is there once, if it can explain enough of what the others leave.
+    Those of another polymer than the graph's are counted as absent.
     """
-    proteins = len(sequences.proteins)
-    if not proteins:
-        return Census(copies=(), sightings=Fragments.empty())
-    check_copies(stated, proteins)
+    entities, own = len(sequences.proteins), sequences.are(graph.polymer)
+    if not own.any():
+        return Census(copies=[0] * entities, sightings=Fragments.empty(graph.polymer))
+    check_copies(stated, entities)
     sightings = find_sightings(graph, sequences)
     if stated:
-        return Census(copies=np.resize(stated, proteins).tolist(), sightings=sightings)
+        return Census(copies=(np.resize(stated, entities) * own).tolist(), sightings=sightings)
+    weights = graph.polymer.weights
+    break_cost, molecule_cost = weights.break_cost, weights.molecule_cost
     walker = Walker(graph, sequences, sightings)
-    decoys = walker.best_alone(range(proteins), backwards=True)
-    unmistakable = np.maximum(DECOY_MARGIN * decoys, MOLECULE_COST)
-    walker.take_paths(unmistakable, np.full(proteins, UNLIMITED))
-    copies = count_copies(walker.fragments(), proteins)
-    if not copies.all():
+    decoys = walker.best_alone(range(entities), backwards=True)
+    unmistakable = np.maximum(DECOY_MARGIN * decoys, molecule_cost)
+    walker.take_paths(unmistakable, np.full(entities, UNLIMITED))
+    copies = count_copies(walker.fragments(), entities)
+    if not copies[own].all():
         # A longer sequence may take a short one's place below, so the assembler is to decide that.
         contending = copies == 0
-        contending[contending] = walker.best_alone(np.flatnonzero(contending)) >= MOLECULE_COST
-        walker.take_paths(LEAST_PATH, copies)
-        walker.take_paths(BREAK_COST, (copies == 0).astype(int))
+        contending[contending] = walker.best_alone(np.flatnonzero(contending)) >= molecule_cost
+        walker.take_paths(walker.least_path, copies)
+        walker.take_paths(break_cost, (copies == 0).astype(int))
         paths = walker.fragments()
-        worth = np.bincount(paths.protein[paths.heads], paths.totals - BREAK_COST, proteins)
-        copies = np.maximum(copies, contending | (worth >= LEAST_WORTH))
-    if _backbone_places(graph) > SPARE_ROOM * copies @ [len(p.letters) for p in sequences.proteins]:
-        # There is more protein than that, so paths that are merely strong may be copies too.
+        worth = np.bincount(paths.protein[paths.heads], paths.totals - break_cost, entities)
+        copies = np.maximum(copies, contending | (worth >= LEAST_WORTH * molecule_cost))
+    if _backbone_places(graph) > SPARE_ROOM * copies @ [len(e.letters) for e in sequences.proteins]:
+        # There are more residues than that, so paths that are merely strong may be copies too.
         walker = Walker(graph, sequences, sightings)
-        walker.take_paths(MOLECULE_COST, UNLIMITED * copies.astype(bool))
-        copies = np.maximum(copies, count_copies(walker.fragments(), proteins))
+        walker.take_paths(molecule_cost, UNLIMITED * copies.astype(bool))
+        copies = np.maximum(copies, count_copies(walker.fragments(), entities))
     return Census(copies=copies.tolist(), sightings=sightings)
 
 

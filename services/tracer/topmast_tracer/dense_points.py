@@ -1,7 +1,8 @@
-"""Step 2, first half: local dense points of the Cα probability."""
+"""Step 2, first half: local dense points of the anchors' probability."""
 
 import numpy as np
 
+from topmast_core.chemistry.polymer import FRAME
 from topmast_core.detection import Detection, Frames
 from topmast_core.geometry import unit
 from topmast_core.mean_shift import mean_shift, merge_points
@@ -11,6 +12,7 @@ SHIFT_STEPS = 4  # few, so that a smeared ridge keeps several points along it
 SAME_POINT = 0.5  # Å; thinning to this first spares the merge most of its pairs
 MERGE_RADIUS = 1.6  # Å
 LEAST_PROBABILITY = 0.05
+BOND = 1.5  # Å from an anchor to either frame atom, near enough
 
 
 def dense_points(detection: Detection) -> Frames:
@@ -27,6 +29,7 @@ def dense_points(detection: Detection) -> Frames:
     places = np.ravel_multi_index(cells.T, cells.max(0, initial=0) + 1)
     best = np.sort(order[np.unique(places, return_index=True)[1]])
     kept = best[np.unique(merge_points(points[best], merit[best], MERGE_RADIUS))]
-    backbones = detection.ca_landmarks[starts[kept], :3]
+    backbones = detection.ca_landmarks[starts[kept], FRAME]
     directions = unit(backbones - backbones[:, 1:2])
-    return Frames(backbones=detection.origin + points[kept, None] + 1.5 * directions)
+    backbones = detection.origin + points[kept, None] + BOND * directions
+    return Frames(backbones=backbones, polymer_name=detection.polymer_name)

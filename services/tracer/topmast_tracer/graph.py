@@ -5,6 +5,7 @@ from typing import Annotated, TypedDict
 import numpy as np
 from scipy.spatial import KDTree
 
+from topmast_core.chemistry.polymer import NUCLEIC_ACID, TRACED, Polymer
 from topmast_core.detection import Detection, Readings
 from topmast_core.evidence import link_evidence, residue_evidence
 from topmast_core.fragments import Fragments
@@ -12,11 +13,9 @@ from topmast_core.imported_model import ImportedModel
 from topmast_core.record import Record, Shape
 from topmast_core.sequences import Sequences
 
-LINK_LENGTHS = (2.5, 5.5)  # Å between Cα; closer than the first, two candidates are rivals
 LEAST_LINK = -6.0  # log odds
 NUCLEIC = -1.0  # log odds
 IN_CELL = 1.5  # Å from its centre
-KEPT_CLEARANCE = 2.2  # Å; the next Cα is 2.4 Å from the C of the last one
 MOST_PREDECESSORS = 6
 BACKBONE_SAMPLES = 9  # along a link, as in the released program
 
@@ -38,6 +37,10 @@ class ResidueGraph(Record):
     least_backbone: Annotated[np.ndarray, Shape("links")]  # the paper's MinP
     rivals: Annotated[np.ndarray, Shape("pairs 2", np.int32)]  # too close to both be real
 
+    @property
+    def polymer(self) -> Polymer:
+        return self.residues.polymer
+
     def among(self, chosen: np.ndarray) -> tuple[np.ndarray, Links]:
         """The (candidates,) `chosen` ones, and the links between them, numbered afresh."""
         nodes = np.flatnonzero(chosen)
@@ -53,16 +56,14 @@ class ResidueGraph(Record):
 
 
 def link(detection: Detection, residues: Readings, kept: list[ImportedModel]) -> ResidueGraph:
-    """Candidates in nucleic acid, or where a `kept` model has atoms, are left out."""
-    nucleic_cells = KDTree(detection.origin + detection.nucleic_cells)
-    free = residues.nucleic < NUCLEIC
-    free &= nucleic_cells.query(residues.cas, distance_upper_bound=IN_CELL)[0] > IN_CELL
+    """Candidates in the other polymer, or where a `kept` model has atoms, are left out."""
+    spacing, free = residues.polymer.spacing, _in_own_polymer(detection, residues)
     for part in kept:
-        free &= KDTree(part.all_atoms).query(residues.cas)[0] > KEPT_CLEARANCE
+        free &= KDTree(part.all_atoms).query(residues.cas)[0] > spacing.atom_clearance
     residues = residues.select("residues", free)
-    cas = residues.cas
-    pairs = KDTree(cas).query_pairs(LINK_LENGTHS[1], output_type="ndarray")
-    too_close = np.linalg.norm(cas[pairs[:, 0]] - cas[pairs[:, 1]], axis=1) < LINK_LENGTHS[0]
+    anchors = residues.cas
+    pairs = KDTree(anchors).query_pairs(spacing.longest_link, output_type="ndarray")
+    too_close = np.linalg.norm(anchors[pairs[:, 0]] - anchors[pairs[:, 1]], axis=1) < spacing.clash
     first, second = np.concatenate([pairs[~too_close], pairs[~too_close, ::-1]]).T
     score = link_evidence(residues, first, second)
     best = np.flatnonzero(score > LEAST_LINK)
@@ -75,9 +76,17 @@ def link(detection: Detection, residues: Readings, kept: list[ImportedModel]) ->
         first=first,
         second=second,
         link_score=score[best],
-        least_backbone=_least_backbone(detection, cas[first], cas[second]),
+        least_backbone=_least_backbone(detection, anchors[first], anchors[second]),
         rivals=pairs[too_close],
     )
+
+
+def _in_own_polymer(detection: Detection, residues: Readings) -> np.ndarray:
+    """(residues,) what either network takes for nucleic acid is that polymer's alone."""
+    cells = KDTree(detection.origin + detection.nucleic_cells)
+    nucleic = residues.nucleic >= NUCLEIC
+    nucleic |= cells.query(residues.cas, distance_upper_bound=IN_CELL)[0] <= IN_CELL
+    return nucleic if residues.polymer is NUCLEIC_ACID else ~nucleic
 
 
 def _least_backbone(detection: Detection, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
@@ -90,24 +99,25 @@ def _least_backbone(detection: Detection, starts: np.ndarray, ends: np.ndarray) 
     return grid[tuple(np.moveaxis(nearest, -1, 0))].min(axis=0)
 
 
-# A stretch of the graph with a place in a sequence: protein, first position, and candidates.
+# A stretch of the graph with a place in a sequence: entity, first position, and candidates.
 Threaded = tuple[int, int, np.ndarray]
 
 
 def as_fragments(graph: ResidueGraph, sequences: Sequences, paths: list[Threaded]) -> Fragments:
     if not paths:
-        return Fragments.empty()
+        return Fragments.empty(graph.polymer)
     nodes = np.concatenate([path for _, _, path in paths])
     along = np.concatenate([np.arange(len(path)) for _, _, path in paths])
     lengths = [len(path) for _, _, path in paths]
     unscored = Fragments(
         starts=along == 0,
-        protein=np.repeat([protein for protein, _, _ in paths], lengths),
+        protein=np.repeat([entity for entity, _, _ in paths], lengths),
         position=np.repeat([position for _, position, _ in paths], lengths) + along,
-        atoms=graph.residues.landmarks[nodes, :4],
+        atoms=graph.residues.landmarks[nodes, TRACED],
         score=np.zeros(len(nodes)),
         link_score=np.where(along == 0, 0, link_evidence(graph.residues, np.roll(nodes, 1), nodes)),
         predicted=np.zeros(len(nodes)),
+        polymer_name=graph.polymer.name,
     )
     evidence = residue_evidence(graph.residues)
     return unscored.replace(score=evidence[nodes, unscored.codes(sequences)])

@@ -10,6 +10,7 @@ import numpy as np
 from ortools.sat.python import cp_model
 from scipy import special
 
+from topmast_core.chemistry.polymer import PROTEIN
 from topmast_core.grouping import components, groups, runs
 from topmast_core.mean_shift import absorb
 from topmast_core.record import Record, Shape
@@ -30,9 +31,11 @@ class Routes(Record):
 
 def edge_costs(graph: ResidueGraph) -> np.ndarray:
     """(links,) the paper's cost, plus the learned neighbour term."""
-    cas = graph.residues.cas
-    tenths = 10 * np.linalg.norm(cas[graph.first] - cas[graph.second], axis=1)
-    fit = np.exp(-((tenths - 38) ** 2) / (2 * LENGTH_SIGMA**2))
+    anchors = graph.residues.cas
+    # The paper's costs are for protein, so another polymer is drawn to that scale.
+    scale = PROTEIN.spacing.step / graph.polymer.spacing.step
+    tenths = 10 * scale * np.linalg.norm(anchors[graph.first] - anchors[graph.second], axis=1)
+    fit = np.exp(-((tenths - 10 * PROTEIN.spacing.step) ** 2) / (2 * LENGTH_SIGMA**2))
     paper = np.where(graph.least_backbone > 0, 100 - 100 * fit * graph.least_backbone, 100 + tenths)
     return np.rint(paper - LEARNED_WEIGHT * graph.link_score).astype(int)
 

@@ -1,13 +1,12 @@
-"""Where in a large map each protein is worth looking for.
+"""Where in a large map each entity is worth looking for.
 
 Walking every sequence over every candidate takes time in proportion to the square of the size.
-Threading is a hundred times cheaper, and shows roughly where most proteins lie.
+Threading is a hundred times cheaper, and shows roughly where most entities lie.
 """
 
 import numpy as np
 from scipy import ndimage
 
-from topmast_core.evidence import RESIDUE_REWARD
 from topmast_core.fragments import Fragments
 from topmast_core.sequences import Sequences
 from topmast_tracer.alignment import thread
@@ -17,26 +16,26 @@ from topmast_tracer.routing import route
 LARGE = 30_000  # candidates; a smaller map is searched whole
 THRESHOLD, VEHICLES, REPEATS = 0.4, 10, 10
 LEAST_SIGHTING = 15.0  # log odds, without the reward that any clear backbone earns
-LEAST_SEEN = 0.25  # of its sequence, for a protein's place to count as known
+LEAST_SEEN = 0.25  # of its sequence, for an entity's place to count as known
 CELL, REACH = 6.0, 3  # Å; and cells around a sighting that are searched
 
 
 def find_sightings(graph: ResidueGraph, sequences: Sequences) -> Fragments:
-    """Strong threadings, of those proteins that have enough of them."""
-    lengths = np.array([len(protein.letters) for protein in sequences.proteins])
-    if len(graph.residues.right) < LARGE or len(lengths) < 2:
-        return Fragments.empty()
+    """Strong threadings, of those entities that have enough of them."""
+    lengths = np.array([len(entity.letters) for entity in sequences.proteins])
+    if len(graph.residues.right) < LARGE or sequences.are(graph.polymer).sum() < 2:
+        return Fragments.empty(graph.polymer)
     routes = route(graph, threshold=THRESHOLD, vehicles=VEHICLES)
     seen = thread(graph, routes, sequences, copies=[1] * len(lengths), repeats=REPEATS)
-    side_chains = seen.totals - RESIDUE_REWARD * np.bincount(seen.fragment)
-    seen = seen.select("rows", side_chains[seen.fragment] >= LEAST_SIGHTING)
+    by_letters = seen.totals - graph.polymer.weights.residue_reward * np.bincount(seen.fragment)
+    seen = seen.select("rows", by_letters[seen.fragment] >= LEAST_SIGHTING)
     distinct = np.unique(seen.place, return_index=True)[1]
     known = np.bincount(seen.protein[distinct], minlength=len(lengths)) >= LEAST_SEEN * lengths
     return seen.select("rows", known[seen.protein])
 
 
 def territories(graph: ResidueGraph, sightings: Fragments) -> dict[int, np.ndarray]:
-    """By protein, for those that were sighted: which (candidates,) are near enough."""
+    """By entity, for those that were sighted: which (candidates,) are near enough."""
     if not len(sightings.protein):
         return {}
     cells = (np.concatenate([graph.residues.cas, sightings.cas]) // CELL).astype(int)
@@ -44,8 +43,8 @@ def territories(graph: ResidueGraph, sightings: Fragments) -> dict[int, np.ndarr
     shape = tuple(cells.max(axis=0) + 1)
     candidates, sighted = np.split(np.ravel_multi_index(cells.T, shape), [len(graph.residues.cas)])
     found = {}
-    for protein in np.unique(sightings.protein).tolist():
+    for entity in np.unique(sightings.protein).tolist():
         near = np.zeros(shape, bool)
-        near.flat[sighted[sightings.protein == protein]] = True
-        found[protein] = ndimage.maximum_filter(near, 2 * REACH + 1).ravel()[candidates]
+        near.flat[sighted[sightings.protein == entity]] = True
+        found[entity] = ndimage.maximum_filter(near, 2 * REACH + 1).ravel()[candidates]
     return found

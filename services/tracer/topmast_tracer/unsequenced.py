@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from topmast_core.amino_acids import LETTERS, UNKNOWN
+from topmast_core.chemistry.polymer import TRACED
 from topmast_core.detection import Readings
 from topmast_core.evidence import frame_evidence, link_evidence
 from topmast_core.model import Model, backbone_atoms
@@ -13,7 +13,6 @@ from topmast_tracer.graph import ResidueGraph
 from topmast_tracer.routing import find_paths
 
 THRESHOLD, VEHICLES = 0.3, 10
-CLEARANCE = 3.2  # Å from the Cα that are built
 STRETCH_COST = 6.0  # log odds: about ten certain residues
 GUESSED_STRETCH_COST = 3.0  # where there is no sequence, the backbone is all there is to give
 
@@ -21,10 +20,10 @@ GUESSED_STRETCH_COST = 3.0  # where there is no sequence, the backbone is all th
 def add_unsequenced(graph: ResidueGraph, model: Model, *, guess: bool) -> Model:
     """The model with a chain for each further stretch of backbone.
 
-    Their residues are unknown or, with `guess`, the likeliest amino acids.
+    Their residues are unknown or, with `guess`, the likeliest letters.
     """
-    residues = graph.residues
-    free = KDTree(model.cas).query(residues.cas, distance_upper_bound=CLEARANCE)[0] > CLEARANCE
+    residues, polymer, clearance = graph.residues, graph.polymer, graph.polymer.spacing.clearance
+    free = KDTree(model.cas).query(residues.cas, distance_upper_bound=clearance)[0] > clearance
     paths = find_paths(graph, free, THRESHOLD, VEHICLES)
     stretches = _paying_stretches(residues, paths, STRETCH_COST)
     if stretches and guess:  # short ones alone would turn up in mere noise
@@ -35,24 +34,27 @@ def add_unsequenced(graph: ResidueGraph, model: Model, *, guess: bool) -> Model:
 
     nodes, lengths = np.concatenate(stretches), [len(stretch) for stretch in stretches]
     likeliest = residues.amino_log_probability.argmax(axis=1)
-    proteins = [
+    codes = likeliest if guess else np.full(len(likeliest), polymer.unknown)
+    called = "guessed sequence" if guess else f"unidentified {polymer.name}"
+    entities = [
         Protein(
-            name=f"{'guessed sequence' if guess else 'unidentified protein'} {index}",
-            letters="".join(LETTERS[code] if guess else "X" for code in likeliest[stretch]),
+            name=f"{called} {index}",
+            letters=polymer.spell(codes[stretch]),
             given=False,
+            polymer_name=polymer.name,
         )
         for index, stretch in enumerate(stretches, 1)
     ]
-    codes = likeliest[nodes] if guess else np.full(len(nodes), UNKNOWN)
     return model.followed_by(
         Model(
-            proteins=proteins,
-            chain_protein=np.arange(len(proteins)),
-            chain=np.repeat(np.arange(len(proteins)), lengths),
+            proteins=entities,
+            chain_protein=np.arange(len(entities)),
+            chain=np.repeat(np.arange(len(entities)), lengths),
             number=np.concatenate([np.arange(length) + 1 for length in lengths]),
-            codes=codes,
+            codes=codes[nodes],
             predicted=np.zeros(len(nodes)),
-            **backbone_atoms(residues.landmarks[nodes, :4], codes),
+            polymer_name=polymer.name,
+            **backbone_atoms(residues.landmarks[nodes, TRACED], codes[nodes], polymer),
         )
     )
 

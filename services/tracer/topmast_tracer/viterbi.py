@@ -3,7 +3,6 @@
 import numpy as np
 
 from topmast_core.compiling import compiled, compiled_fast
-from topmast_core.evidence import BREAK_COST
 
 _START = 255  # in place of a predecessor's rank
 
@@ -17,10 +16,11 @@ def best_paths(
     codes: np.ndarray,
     is_open: np.ndarray,
     least: float,
+    break_cost: float,
 ) -> list[tuple[float, int, np.ndarray, np.ndarray]]:
     """Local alignments of a sequence to the graph: score, first position, nodes, gain by node.
 
-    `scores` is (21, nodes), and the next three are `graph.Links`.
+    `scores` is (codes, nodes), and the next three are `graph.Links`.
     """
     count = scores.shape[1]
     back = np.empty((len(codes), count), np.uint8)
@@ -44,7 +44,7 @@ def best_paths(
             highest = max(peak_before[first[chosen]] if carried > 0 else value, value)
             came_by[node] = chosen - np.uint64(bounds[node]) if carried > 0 else _START
             # A stretch that costs more than a break is no bridge, however much lies behind it.
-            now[node] = value if value > highest - BREAK_COST else 0
+            now[node] = value if value > highest - break_cost else 0
             peak_now[node] = highest
             if value > best[node] and value >= highest:
                 best[node], best_position[node] = value, position
@@ -79,6 +79,7 @@ def best_cover(
     first: np.ndarray,
     link_scores: np.ndarray,
     codes: np.ndarray,
+    break_cost: float,
 ) -> tuple[float, np.ndarray, np.ndarray]:
     """The best set of paths that use no position twice, given what `best_paths` is given.
 
@@ -86,12 +87,12 @@ def best_cover(
     """
     count = scores.shape[1]
     back = np.empty((len(codes), count), np.uint8)
-    total = np.full((2, count), -BREAK_COST, np.float32)
+    total = np.full((2, count), -break_cost, np.float32)
     best, ends = np.float32(0), np.full(len(codes), -1)
     for position in range(len(codes)):
         before, now = total[position % 2], total[1 - position % 2]
         gain, came_by = scores[codes[position]], back[position]
-        afresh, highest = np.float32(best - BREAK_COST), best
+        afresh, highest = np.float32(best - break_cost), best
         for node in range(count):
             carried, chosen = afresh, np.uint64(0)
             for link in range(np.uint64(bounds[node]), np.uint64(bounds[node + 1])):
