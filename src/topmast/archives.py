@@ -4,17 +4,16 @@ import hashlib
 import json
 import os
 import re
-import shutil
+import ssl
 from collections.abc import Callable
-from http.client import HTTPException, IncompleteRead
 from pathlib import Path
 from typing import TypeVar
-from urllib.error import HTTPError
 from urllib.parse import urlsplit
-from urllib.request import urlopen
 from xml.etree import ElementTree
 
 import gemmi
+import pooch
+from requests.exceptions import ChunkedEncodingError, HTTPError
 
 from topmast_core.errors import InputError, TopmastError
 from topmast_core.files import atomic_path
@@ -127,13 +126,19 @@ def _cache(site: str) -> Path:
 def _download(url: str, path: Path, absent: str) -> None:
     if urlsplit(url).scheme not in ("http", "https"):
         raise TopmastError(f"{url} is not a web address.")
+    # The system's certificates, which hold an institute's own, and not those of requests.
+    trusted = ssl.get_default_verify_paths().cafile or True
+    download = pooch.HTTPDownloader(chunk_size=2**20, timeout=PATIENCE, verify=trusted)
     try:
-        with urlopen(url, timeout=PATIENCE) as response, path.open("wb") as file:
-            shutil.copyfileobj(response, file)
-            if response.length:
-                raise IncompleteRead(b"", response.length)
-    except (OSError, HTTPException) as error:
-        if isinstance(error, HTTPError) and error.code == 404:
+        download(url, str(path), None)
+    except ChunkedEncodingError as error:
+        raise TopmastError(f"{url} cannot be fetched: the download was cut short.") from error
+    except OSError as error:
+        if isinstance(error, HTTPError) and getattr(error.response, "status_code", None) == 404:
             raise InputError(absent) from error
-        cause = "the download was cut short" if isinstance(error, IncompleteRead) else error
-        raise TopmastError(f"{url} cannot be fetched: {cause}.") from error
+        raise TopmastError(f"{url} cannot be fetched: {_first_cause(error)}.") from error
+
+
+def _first_cause(error: BaseException) -> BaseException:
+    """Such as a refused connection, which requests wraps in three errors of its own."""
+    return _first_cause(error.__context__) if error.__context__ else error

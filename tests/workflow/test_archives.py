@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import socket
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -101,6 +102,14 @@ def test_every_fragment_of_a_polyprotein_is_taken_but_no_isoform(site, example, 
 def test_an_entry_with_no_sequence(site):
     site("EMD-0123/header/emd-0123-v30.xml", HEADER.format(PROTEIN.format("")))
     assert archives.emdb_sequences("0123") is None
+
+
+def test_a_site_that_is_down_is_named_in_one_sentence(site, monkeypatch):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("TOPMAST_EMDB_URL", f"http://127.0.0.1:{deaf.getsockname()[1]}")
+        with pytest.raises(TopmastError, match=r"fetched: \[Errno \d+\] Connection refused\.$"):
+            archives.emdb_map("0123")
 
 
 def test_failures_name_their_cause_and_leave_nothing_in_the_cache(site, example, tmp_path):
