@@ -68,7 +68,8 @@ def make_results():
     run("fit", MAP, MODEL, "-o", "results/fit")
     run("refine", MAP, MODEL, "-o", "results/refine")
     Path("results/score.json").write_bytes(run("score", MAP, MODEL, "--json"))
-    run("batch", MAP, "--effort", "fast", "--refiner", "none", "-o", "results/batch")
+    cheap = "--effort", "fast", "--refiner", "none"
+    run("batch", MAP, "--fasta", FASTA, *cheap, "-o", "results/batch")
     viewer = resources.files("topmast.report") / "molstar" / "molstar.js.gz"
     for report in Path("results").rglob("report.html"):  # the viewer alone is over a megabyte
         report.write_bytes(report.read_bytes().replace(base64.b64encode(viewer.read_bytes()), b""))

@@ -53,7 +53,7 @@ def test_every_field_is_read(results, name, kind):
 
 def test_scores_are_summarised(results):
     scores = ScoreResult.model_validate_json((results / "score.json").read_text())
-    assert f"{scores.quality.correlation:.2f}" in summarise_scores(scores)
+    assert f"{scores.quality.correlation:.3f}" in summarise_scores(scores)
 
 
 @pytest.mark.parametrize("kind", ["build", "mainmast", "fit", "refine"])
@@ -100,7 +100,7 @@ def test_a_batch_goes_on_from_its_summary_and_builds_nothing_again(unpack):
     stored, result = rows(), (batch / "map" / "result.json").read_bytes()
     run = run_topmast(
         "batch", "inputs/map.mrc.gz", "--effort", "fast", "--refiner", "none",
-        "-o", "results/batch", cwd=batch.parent.parent,
+        "--fasta", "inputs/sequence.fasta", "-o", "results/batch", cwd=batch.parent.parent,
     )  # fmt: skip
     assert run.returncode == 0, run.stderr
     assert part_of(rows(), stored) == stored

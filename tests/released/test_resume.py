@@ -19,7 +19,7 @@ def arrays_in(value):
 
 def test_every_record_decodes_with_all_its_arrays(unpack):
     """If this fails, a record has changed without a step in `migrations.MIGRATIONS`."""
-    stages = set()
+    services = set()
     for path in (unpack("resume") / ".topmast-resume").iterdir():
         checkpoint = decode(path.read_bytes())
         assert isinstance(checkpoint, Checkpoint)
@@ -27,8 +27,8 @@ def test_every_record_decodes_with_all_its_arrays(unpack):
         _, stored = format_1.read(path.read_bytes(), MAX_BYTES)
         assert {array.tobytes() for array in stored.values()} <= kept, checkpoint.outcome.stage
         assert encode(decode(encode(checkpoint))) == encode(checkpoint)
-        stages.add(checkpoint.outcome.stage.partition(".")[0])
-    assert stages == {"detector", "tracer", "assembler", "refiner", "scorer"}
+        services.add(checkpoint.outcome.stage.partition(".")[0])
+    assert services == {"detector", "tracer", "fitter", "assembler", "refiner", "scorer"}
 
 
 def test_the_build_starts_afresh_and_clears_it_away(unpack, example_result, monkeypatch):

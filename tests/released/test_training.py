@@ -3,11 +3,17 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from topmast_detector.training import loop, residue_task
+from topmast_detector.training import loop
 from topmast_detector.training.corpus import ION, read_corpus
 from topmast_detector.weights_io import load_weights
 
 NETWORKS = ["grid", "residue"]
+CPU = torch.device("cpu")
+
+
+@pytest.fixture(autouse=True)
+def one_exam(monkeypatch):
+    monkeypatch.setattr(loop, "HELD_OUT_BATCHES", 1)
 
 
 @pytest.fixture(scope="module")
@@ -34,13 +40,16 @@ def test_weights_load_whole(training, name):
 
 
 @pytest.mark.parametrize("name", NETWORKS)
-def test_a_run_resumes_from_its_checkpoint(unpack, name, monkeypatch):
-    monkeypatch.setattr(residue_task, "FRAMES_PER_BATCH", 100)
-    monkeypatch.setattr(loop, "HELD_OUT_BATCHES", 1)
+def test_a_checkpoint_loads_with_the_step_that_it_had_taken(training, name):
+    run = loop.Run(name, training / "weights", steps=1)
+    assert list(loop.train(run, read_corpus(training / "shards"), CPU)) == []
+
+
+def test_a_run_resumes_from_its_checkpoint(unpack):
     training = unpack("training")
-    run, corpus = loop.Run(name, training / "weights", steps=2), read_corpus(training / "shards")
-    (status,) = loop.train(run, corpus, torch.device("cpu"))
+    run = loop.Run("grid", training / "weights", steps=2)
+    (status,) = loop.train(run, read_corpus(training / "shards"), CPU)
     assert status.step == 2 and np.isfinite(status.held_out["loss"])
-    weights = load_file(run.folder / f"{name}.safetensors").values()
+    weights = load_file(run.folder / "grid.safetensors").values()
     largest = max(weights, key=torch.numel)
     assert largest.abs().median() < 1e-3  # it went on from the zeroed tensors

@@ -50,6 +50,7 @@ PATHS = {
     "backbone-promise": "topmast_scorer.scores:Promise",
     "scored-model": "topmast_scorer.scores:ScoredModel",
     "winner": "topmast_scorer.winner:Winner",
+    "sequence-check": "topmast_scorer.sequence_check:SequenceCheck",
     "residue-graph": "topmast_tracer.graph:ResidueGraph",
     "dense-points": "topmast_tracer.mainmast.dense_points:DensePoints",
     "shortlist": "topmast_tracer.mainmast.ranking:Shortlist",
