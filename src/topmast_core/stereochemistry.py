@@ -11,7 +11,9 @@ import numpy as np
 from pydantic import BaseModel
 from scipy import ndimage
 
-from topmast_core.amino_acids import ATOM_NAMES, LETTERS, SLOTS
+from topmast_core.amino_acids import LETTERS
+from topmast_core.chemistry.polymer import PROTEIN
+from topmast_core.chemistry.slots import slot_elements
 from topmast_core.model import Model
 from topmast_core.structure.clashes import measure_clashes
 from topmast_core.structure.from_model import as_structure
@@ -29,7 +31,7 @@ TABLES_FILE = Path(__file__).parent / "data" / "stereochemistry.npz"
 CYSTEINE, SG = LETTERS.index("C"), 5
 
 # (21, 14) the element in each slot of each amino acid; "" where there is none.
-ELEMENTS = np.array([[name[0] for name in n] + [""] * (SLOTS - len(n)) for n in ATOM_NAMES])
+ELEMENTS = slot_elements(PROTEIN)
 HAS_SLOT = ELEMENTS != ""
 
 

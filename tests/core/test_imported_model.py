@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from support import EXAMPLE
 
-from topmast_core import imported_model
 from topmast_core.errors import InputError
 from topmast_core.imported_model import import_model
 from topmast_core.model_io import to_mmcif
 from topmast_core.source_file import SourceFile
+from topmast_core.structure import reading
 
 
 @pytest.fixture(params=["pdb", "cif"])
@@ -42,7 +42,7 @@ def test_a_remark_in_another_encoding_makes_no_difference(text, tmp_path):
 
 
 def test_a_file_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(imported_model, "MAX_MEGABYTES", 1)
+    monkeypatch.setattr(reading, "MAX_MEGABYTES", 1)
     with pytest.raises(InputError, match="past the limit of 1 MB"):
         atoms_in(tmp_path / "huge.pdb.gz", b"REMARK\n" * 200_000)
 

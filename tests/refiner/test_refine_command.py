@@ -9,6 +9,8 @@ from support import run_topmast
 import topmast
 from topmast_core.imported_model import read_structure
 from topmast_core.model_io import to_mmcif
+from topmast_core.source_file import SourceFile
+from topmast_core.structure import reading, writing
 
 
 def add_residue(structure, chain_name, name, atoms):
@@ -115,6 +117,11 @@ def test_confidences_and_the_sequence_scheme_are_kept(refined_again, category):
 
 
 @pytest.mark.skipif(not shutil.which("mkdssp"), reason="mkdssp is not installed")
-def test_mkdssp_reads_a_refined_model(refined_again):
-    printed = subprocess.check_output(["mkdssp", "--output-format", "dssp", refined_again[1]])
-    assert printed.count(b"  H  ") > 20
+def test_mkdssp_reads_a_refined_model(refined_again, structure, tmp_path):
+    structure.write_minimal_pdb(str(tmp_path / "bare.pdb"))  # which states no sequence
+    (tmp_path / "bare.cif").write_text(
+        writing.to_mmcif(reading.read_structure(SourceFile.at(tmp_path / "bare.pdb")))
+    )
+    for path in (refined_again[1], tmp_path / "bare.cif"):
+        printed = subprocess.check_output(["mkdssp", "--output-format", "dssp", path])
+        assert printed.count(b"  H  ") > 20

@@ -7,8 +7,9 @@ from topmast_core.amino_acids import CB, UNKNOWN
 from topmast_core.errors import InputError
 from topmast_core.geometry import superpose
 from topmast_core.grouping import groups
-from topmast_core.imported_model import ImportedModel
 from topmast_core.sequences import Protein, Sequences
+from topmast_core.structure.structure import Structure
+from topmast_core.structure.views import protein_of
 from topmast_fitter.confidence import residue_trust
 from topmast_fitter.templates import Template
 
@@ -19,12 +20,13 @@ IDENTITY_MARGIN = 0.15  # a template this much less alike than another is not wa
 SAME_SHAPE = 1.0  # Å of RMSD, within which two templates are one
 
 
-def align_chains(imported: ImportedModel, sequences: Sequences, source: int) -> list[Template]:
+def align_chains(structure: Structure, sequences: Sequences, source: int) -> list[Template]:
     """A template for each pair of a chain and a protein that are related."""
-    model, trust = imported.model, residue_trust(imported)
+    view = protein_of(structure)
+    model, trust = view.model, residue_trust(structure)
     whole = np.isfinite(model.atoms[:, :CB]).all(axis=(1, 2))
     if not whole.any():
-        raise InputError(f"{imported.name} has no residue with all of N, Cα, C and O.")
+        raise InputError(f"{structure.name} has no residue with all of N, Cα, C and O.")
     alignments = [_align(own, sequences.proteins) for own in model.proteins]
     templates = []
     for chain, rows in enumerate(groups(model.chain)):
@@ -34,7 +36,7 @@ def align_chains(imported: ImportedModel, sequences: Sequences, source: int) -> 
             if kept.sum() >= SHORTEST_TEMPLATE:
                 same = sequences.proteins[protein].codes[positions] == model.codes[rows]
                 template = Template(
-                    name=f"chain {imported.chain_names[chain]} of {imported.name}",
+                    name=f"chain {view.chain_names[chain]} of {structure.name}",
                     source=source, protein=protein, identity=same[kept].mean(),
                     position=positions[kept], atoms=model.atoms[rows[kept], :CB],
                     trust=trust[rows[kept]],

@@ -11,10 +11,11 @@ from topmast_core.density import DensityMap
 from topmast_core.errors import NothingBuiltError
 from topmast_core.geometry import superpose
 from topmast_core.grouping import groups
-from topmast_core.imported_model import ImportedModel
 from topmast_core.model import Model
 from topmast_core.record import Record, Shape
 from topmast_core.stage import give_notice, report_progress
+from topmast_core.structure.structure import Structure
+from topmast_core.structure.views import View, protein_of
 from topmast_fitter.confidence import LEAST_TRUST, residue_trust
 from topmast_fitter.domains import split_domains
 from topmast_fitter.field import Field
@@ -30,7 +31,7 @@ FEWEST_POINTS = 3  # that fix a rigid motion
 
 
 class DockedChain(Record):
-    chain: int  # of the imported model
+    chain: int  # of the protein in the file
     part: Annotated[np.ndarray, Shape("residues", np.int32)]  # the pose that moves each residue
     poses: Poses  # scored by significance
 
@@ -49,8 +50,9 @@ class _Kind:
     domains: dict[int, np.ndarray] = field(default_factory=dict)  # rows of the model, by body
 
 
-def dock(density: DensityMap, imported: ImportedModel) -> Docking:
-    model, vectors, trust = imported.model, Field(density), residue_trust(imported)
+def dock(density: DensityMap, structure: Structure) -> Docking:
+    protein = protein_of(structure)
+    model, vectors, trust = protein.model, Field(density), residue_trust(structure)
     ordered = trust >= min(LEAST_TRUST, np.median(trust))
     whole = Body.of(model.atoms[ordered])
     rigid = judge(vectors, whole, search(vectors, whole))
@@ -89,7 +91,7 @@ def dock(density: DensityMap, imported: ImportedModel) -> Docking:
             if space.claim(placement.apply(cas)):
                 part = np.zeros(len(cas))
                 chains.append(DockedChain(chain=chain, part=part, poses=_as_poses([placement])))
-    _give_notices(imported, chains)
+    _give_notices(protein, chains)
     chains.sort(key=lambda docked: docked.chain)
     return Docking(poses=rigid.best(KEPT_POSES), chains=tuple(chains))
 
@@ -174,12 +176,12 @@ def _as_poses(placements: list[Placement]) -> Poses:
     return poses.replace(score=[placement.significance for placement in placements])
 
 
-def _give_notices(imported: ImportedModel, chains: list[DockedChain]) -> None:
+def _give_notices(protein: View, chains: list[DockedChain]) -> None:
     if max(docked.poses.score.max() for docked in chains) < SIGNIFICANT:
         give_notice(
-            f"No pose of {imported.name} stands out from chance: it may not be in the map, "
-            "or the map may have the wrong hand or voxel size."
+            f"No pose of {protein.structure.name} stands out from chance: it may not be in the "
+            "map, or the map may have the wrong hand or voxel size."
         )
     placed = {docked.chain for docked in chains}
-    if lost := [name for chain, name in enumerate(imported.chain_names) if chain not in placed]:
+    if lost := [name for chain, name in enumerate(protein.chain_names) if chain not in placed]:
         give_notice(f"These chains found no place in the map, and are left out: {', '.join(lost)}.")

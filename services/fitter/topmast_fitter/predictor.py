@@ -13,10 +13,11 @@ from pathlib import Path
 from topmast_core.amino_acids import CA
 from topmast_core.errors import InputError, TopmastError
 from topmast_core.files import atomic_path
-from topmast_core.imported_model import ImportedModel, import_model
 from topmast_core.sequences import Protein
 from topmast_core.source_file import SourceFile
 from topmast_core.stage import give_notice, owner
+from topmast_core.structure.reading import import_model, read_protein
+from topmast_core.structure.structure import Structure
 
 CACHE_FORMAT = "v1"  # a folder of predictor's files, each named by a hash of command and sequence
 FASTA_HEADER = ">A|protein"  # the form that Boltz needs. The user's header is never passed on.
@@ -29,7 +30,7 @@ class Predictor:
     command: tuple[str, ...]  # with {fasta} and {out} in some of its words
     cache: Path
 
-    def predict(self, protein: Protein) -> ImportedModel | None:
+    def predict(self, protein: Protein) -> Structure | None:
         """The protein's model, from the cache if it is there. A failure is only a notice."""
         key = hashlib.sha256("\0".join([*self.command, protein.letters]).encode()).hexdigest()
         cached = self.cache / CACHE_FORMAT / owner.get() / key
@@ -72,7 +73,7 @@ def _most_confident(folder: Path, letters: str) -> Path:
     merits = {}
     for path in sorted([*folder.rglob("*.cif"), *folder.rglob("*.pdb")]):
         with suppress(InputError):
-            model = import_model(SourceFile.at(path)).model
+            model = read_protein(path)
             merits[path] = model.proteins[0].letters == letters, model.b_factors[:, CA].mean()
     if not merits:
         raise InputError(f"{folder} holds no model.")

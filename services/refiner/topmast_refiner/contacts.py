@@ -8,6 +8,7 @@ from topmast_core.geometry import unit
 from topmast_core.model import Model
 from topmast_core.secondary_structure import secondary_structure
 from topmast_core.stereochemistry import CYSTEINE, ELEMENTS, SG
+from topmast_core.structure.links import bridged, one_each
 
 CARBON, POLAR, SULFUR, FOREIGN = range(4)
 KINDS = np.select([ELEMENTS == "C", ELEMENTS == "S"], [CARBON, SULFUR], POLAR)  # (21, 14)
@@ -16,33 +17,14 @@ NEAREST = np.array(
     [[3.6, 3.2, 3.5, 3.1], [3.2, 2.7, 3.1, 2.6], [3.5, 3.1, 3.4, 3.0], [3.1, 2.6, 3.0, 0.0]]
 )
 DISULFIDE, DISULFIDE_ANGLE_SPAN = 2.04, 3.05  # Å: Sγ-Sγ, and Cβ to the other Sγ
-DISULFIDE_REACH = 2.9  # Å between Sγ that are taken to be bonded
-DISULFIDE_CB_SPAN = (3.2, 4.7)  # Å
 HELIX_REACH, SHEET_REACH = 4.5, 3.8  # Å between an O and an N that are taken to be bonded
 SHEET_ALIGNMENT = 0.7  # cosine, between C=O and O···N
 
 
-def _one_each(pairs: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """The (n, 2) pairs that are left when each item keeps only its shortest."""
-    taken: set[int] = set()
-    kept = []
-    for pair in pairs[np.argsort(lengths, kind="stable")].tolist():
-        if taken.isdisjoint(pair):
-            taken.update(pair)
-            kept.append(pair)
-    return np.array(kept, int).reshape(-1, 2)
-
-
 def disulfides(model: Model) -> np.ndarray:
     """(bonds, 2) residues."""
-    rows = np.flatnonzero((model.codes == CYSTEINE) & np.isfinite(model.atoms[:, SG, 0]))
-    pairs = rows[KDTree(model.atoms[rows, SG]).query_pairs(DISULFIDE_REACH, output_type="ndarray")]
-    sulfurs, betas = (
-        np.linalg.norm(model.atoms[pairs[:, 0], slot] - model.atoms[pairs[:, 1], slot], axis=1)
-        for slot in (SG, CB)
-    )
-    possible = (betas > DISULFIDE_CB_SPAN[0]) & (betas < DISULFIDE_CB_SPAN[1])
-    return _one_each(pairs[possible], sulfurs[possible])
+    rows = np.flatnonzero((model.codes == CYSTEINE) & model.present[:, SG])
+    return rows[bridged(model.atoms[rows, SG], model.atoms[rows, CB])]
 
 
 def hydrogen_bonds(model: Model) -> np.ndarray:
@@ -65,4 +47,4 @@ def hydrogen_bonds(model: Model) -> np.ndarray:
     bonds = np.concatenate([helical, sheet])
     lengths = np.linalg.norm(atoms[bonds[:, 0], O] - atoms[bonds[:, 1], N], axis=1)
     formed = (lengths < HELIX_REACH) & (model.codes[bonds[:, 1]] != PROLINE)
-    return _one_each(bonds[formed] * SLOTS + (O, N), lengths[formed]) // SLOTS
+    return one_each(bonds[formed] * SLOTS + (O, N), lengths[formed]) // SLOTS

@@ -8,12 +8,11 @@ import numpy as np
 
 from topmast_core.density import DensityMap
 from topmast_core.errors import TopmastError
-from topmast_core.imported_model import import_model
 from topmast_core.map_io import write_map
 from topmast_core.model import Model
 from topmast_core.model_density import around
-from topmast_core.source_file import SourceFile
 from topmast_core.stereochemistry import HAS_SLOT
+from topmast_core.structure.reading import read_protein
 from topmast_refiner.b_factors import fit_b_factors
 from topmast_refiner.gaps import IN_LOOP, with_gaps_listed
 from topmast_refiner.installed import find_rosetta
@@ -66,7 +65,7 @@ def rosetta(
         if run.returncode or not written:
             said = (run.stdout.strip() or "it said nothing").splitlines()[-1]
             raise TopmastError(f"Rosetta ended with status {run.returncode} and no model: {said}")
-        returned = import_model(SourceFile.at(written[0])).model
+        returned = read_protein(written[0])
     if not np.array_equal(returned.codes, as_stretches(whole).codes):
         raise TopmastError("Rosetta returned a model of another sequence than it was given.")
     atoms = np.where(HAS_SLOT[whole.codes, :, None], returned.atoms + box.origin, np.nan)

@@ -1,6 +1,6 @@
 """A model as simulation programs want it: a PDB file in which no chain has a gap."""
 
-from itertools import cycle
+from itertools import cycle, islice
 from string import ascii_uppercase
 
 import gemmi
@@ -9,8 +9,9 @@ import numpy as np
 from topmast_core.amino_acids import LETTERS, UNKNOWN
 from topmast_core.errors import InputError
 from topmast_core.model import Model
-from topmast_core.model_io import to_mmcif
 from topmast_core.sequences import Protein
+from topmast_core.structure.from_model import as_structure
+from topmast_core.structure.writing import to_gemmi
 
 MOST_RESIDUES = 9999  # that a PDB file can number
 
@@ -31,18 +32,13 @@ def as_stretches(model: Model) -> Model:
     )
 
 
-def to_gemmi(model: Model) -> gemmi.Structure:
-    return gemmi.read_structure_string(to_mmcif(model), format=gemmi.CoorFormat.Mmcif)
-
-
 def to_pdb(stretches: Model) -> str:
     """Residues are numbered on from one chain to the next, as Rosetta counts them."""
-    structure, offset = to_gemmi(stretches), 0
-    structure.connections.clear()
-    structure.cispeps.clear()
-    for chain, protein, name in zip(structure[0], stretches.proteins, cycle(ascii_uppercase)):
-        chain.name = name
-        for residue in chain:
-            residue.seqid = gemmi.SeqId((residue.label_seq or 0) + offset, " ")
-        offset += len(protein.letters)
-    return structure.make_pdb_string(gemmi.PdbWriteOptions(minimal=True, cryst1_record=False))
+    structure = as_structure(stretches)
+    offsets = np.cumsum([0, *(len(protein.letters) for protein in stretches.proteins)])
+    plain = structure.replace(
+        chains=tuple(islice(cycle(ascii_uppercase), len(structure.chains))),
+        residues=structure.residues.replace(number=stretches.number + offsets[stretches.chain]),
+        links=(),
+    )
+    return to_gemmi(plain).make_pdb_string(gemmi.PdbWriteOptions(minimal=True, cryst1_record=False))

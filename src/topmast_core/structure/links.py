@@ -8,10 +8,12 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from topmast_core.chemistry.elements import are_metals, covalent_radii
+from topmast_core.chemistry.polymer import POLYMERS
 from topmast_core.structure.structure import LinkKind, Structure
+from topmast_core.torsions import dihedrals
 
-BACKBONE_ATOMS = (("C", "N"), ("O3'", "P"))  # of a residue and of the next
 LONGEST_BACKBONE_BOND = 2.5  # Å
+WIDEST_CIS = 30.0  # degrees
 DISULFIDE_REACH = 2.9  # Å between Sγ that are taken to be bonded
 DISULFIDE_CB_SPAN = (3.2, 4.7)  # Å
 BOND_TOLERANCE = 0.4  # Å from the sum of two covalent radii
@@ -25,8 +27,8 @@ def all_links(structure: Structure) -> np.ndarray:
     return np.unique(np.sort(np.concatenate([rule(structure) for rule in rules])), axis=0)
 
 
-def stated_links(structure: Structure) -> np.ndarray:
-    bonds = [link for link in structure.links if link.kind in BONDING and not link.to_image]
+def stated_links(structure: Structure, kinds: tuple[LinkKind, ...] = BONDING) -> np.ndarray:
+    bonds = [link for link in structure.links if link.kind in kinds and not link.to_image]
     found = {name: structure.find(name) for name in {n for link in bonds for n in link.atoms}}
     ends = [found[n][r] for link in bonds for n, r in zip(link.atoms, link.residues, strict=True)]
     return _whole(np.array(ends, int).reshape(-1, 2))
@@ -34,18 +36,29 @@ def stated_links(structure: Structure) -> np.ndarray:
 
 def backbone_links(structure: Structure) -> np.ndarray:
     """Peptide and phosphodiester bonds, each from a residue to the next of its chain."""
-    rows = np.unique(structure.atoms.residue)
+    rows = np.flatnonzero(structure.present)
     steps = np.flatnonzero(np.diff(structure.residues.chain[rows]) == 0)
     pairs = [
         np.column_stack([structure.find(last)[rows[steps]], structure.find(first)[rows[steps + 1]]])
-        for last, first in BACKBONE_ATOMS
+        for last, first in (polymer.link_atoms for polymer in POLYMERS.values())
     ]
     links = _whole(np.concatenate(pairs))
     return links[lengths(structure.atoms.xyz, links) < LONGEST_BACKBONE_BOND]
 
 
+def cis_peptides(structure: Structure) -> tuple[np.ndarray, np.ndarray]:
+    """Their C and N, and their (links,) ω in degrees."""
+    links = backbone_links(structure)
+    cas = structure.find("CA")[structure.atoms.residue[links]]
+    quads = _whole(np.column_stack([cas[:, 0], links, cas[:, 1]]))
+    omega = np.degrees(dihedrals(structure.atoms.xyz[quads]))
+    return quads[np.abs(omega) < WIDEST_CIS, 1:3], omega[np.abs(omega) < WIDEST_CIS]
+
+
 def disulfides(structure: Structure) -> np.ndarray:
+    """Between cysteines whose sulfurs the file links to nothing else."""
     sides = _whole(np.column_stack([structure.find("SG"), structure.find("CB")]))
+    sides = sides[~np.isin(sides[:, 0], stated_links(structure))]
     return sides[bridged(*structure.atoms.xyz[sides.T]), 0]
 
 

@@ -1,8 +1,18 @@
 """Reading anyone's PDB or mmCIF file."""
 
+from pathlib import Path
+
 import gemmi
 import numpy as np
 
+from topmast_core.chemistry.components import component, standard_components
+from topmast_core.errors import InputError
+from topmast_core.grouping import groups
+from topmast_core.model import Model
+from topmast_core.source_file import SourceFile
+from topmast_core.structure.bonds import slots_of
+from topmast_core.structure.header import header_of
+from topmast_core.structure.modelcif import with_stated_extras
 from topmast_core.structure.structure import (
     NONE,
     Atoms,
@@ -12,6 +22,76 @@ from topmast_core.structure.structure import (
     Residues,
     Structure,
 )
+from topmast_core.structure.views import protein_of
+from topmast_core.text_files import read_text
+
+MAX_MEGABYTES = 1000
+
+
+def read_structure(file: SourceFile) -> Structure:
+    """A file's first model."""
+    document = gemmi.cif.Document()
+    parsed = parse(file.path, file.name, document)
+    try:
+        structure = from_gemmi(parsed, file.name)
+    except UnicodeDecodeError as error:
+        raise InputError(
+            f"{file.name} has characters that are not ASCII in its records."
+        ) from error
+    if not np.isfinite(structure.atoms.xyz).all():
+        raise InputError(f"{file.name} has coordinates that are not numbers.")
+    return with_stated_extras(structure, document[0]) if len(document) else structure
+
+
+def import_model(file: SourceFile) -> Structure:
+    """A structure that has protein in it."""
+    structure = read_structure(file)
+    protein_of(structure)
+    return structure
+
+
+def import_kept(file: SourceFile) -> Structure:
+    """A structure to build round. Its water claims no room, since it may stand for protein."""
+    structure = read_structure(file)
+    return structure.fixing(~structure.water)
+
+
+def read_protein(path: Path) -> Model:
+    return protein_of(read_structure(SourceFile.at(path))).model
+
+
+def parse(path: Path, name: str, document: gemmi.cif.Document | None = None) -> gemmi.Structure:
+    """A file's first model, with entities and sequence positions worked out.
+
+    `document` is filled with all that an mmCIF file holds.
+    """
+    text = read_text(path, name, MAX_MEGABYTES, errors="replace")  # remarks come in any encoding
+    try:
+        parsed = gemmi.read_structure_string(
+            text, format=gemmi.CoorFormat.Detect, save_doc=document
+        )
+    except (RuntimeError, ValueError) as error:
+        cause = str(error).removeprefix("string").removesuffix("string").strip(": ")[:200]
+        raise InputError(f"{name} is not a PDB or mmCIF file that can be read: {cause}") from error
+    if not len(parsed) or not parsed[0].count_atom_sites():
+        raise InputError(f"{name} is not a PDB or mmCIF file with atoms in it.")
+    del parsed[1:]
+    parsed.setup_entities()
+    parsed.assign_label_seq_id()
+    if parsed.input_format == gemmi.CoorFormat.Pdb:
+        _name_for_mmcif(parsed)
+    return parsed
+
+
+def _name_for_mmcif(parsed: gemmi.Structure) -> None:
+    """A polymer is labelled as its chain is named, since gemmi's labels are too long for DSSP."""
+    parsed.name = "topmast"
+    labels: dict[str, str] = {}
+    for chain in parsed[0]:
+        for residue in chain.get_polymer():
+            residue.subchain = labels.setdefault(residue.subchain, chain.name or residue.subchain)
+    for entity in parsed.entities:
+        entity.subchains = [labels.get(label, label) for label in entity.subchains]
 
 
 def from_gemmi(parsed: gemmi.Structure, name: str) -> Structure:
@@ -42,8 +122,9 @@ def from_gemmi(parsed: gemmi.Structure, name: str) -> Structure:
         ),
         chains=chains,
         residues=table,
-        atoms=_atoms([residue for _, residue in residues]),
+        atoms=_with_known_elements(_atoms([residue for _, residue in residues]), table),
         links=_links(parsed, chains, table),
+        header=header_of(parsed),
     )  # fmt: skip
 
 
@@ -63,6 +144,19 @@ def _atoms(residues: list[gemmi.Residue]) -> Atoms:
         tls_group=[atom.tls_group_id for atom in atoms],
         fixed=np.zeros(len(atoms)),
     )
+
+
+def _with_known_elements(atoms: Atoms, residues: Residues) -> Atoms:
+    """Where a file gives no elements gemmi guesses from the names, and may take Cα for calcium."""
+    elements = atoms.element.astype("U2")
+    names, which = np.unique(residues.name, return_inverse=True)
+    for name, own in zip(names.tolist(), groups(which[atoms.residue], len(names)), strict=True):
+        if name not in standard_components():
+            own = own[elements[own] == "X"]
+        if len(own) and (found := component(name)):
+            slots = slots_of(atoms.name[own], found.atoms)
+            elements[own[slots >= 0]] = np.array(found.elements)[slots[slots >= 0]]
+    return atoms.replace(element=elements)
 
 
 def _links(parsed: gemmi.Structure, chains: tuple[str, ...], table: Residues) -> tuple[Link, ...]:

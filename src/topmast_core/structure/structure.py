@@ -1,5 +1,6 @@
 """A model of any chemistry, as tables of entities, chains, residues, atoms and links."""
 
+from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from itertools import count
 from typing import Annotated, Any, Self
@@ -23,12 +24,17 @@ class Entity(Record):
     description: str | None = None
 
 
+def free_ids(entities: Iterable[Entity]) -> Iterator[str]:
+    taken = {entity.id for entity in entities}
+    return (str(number) for number in count(1) if str(number) not in taken)
+
+
 class Metric(Record):
     """A figure that is given for each residue, as ModelCIF describes one."""
 
-    name: str
-    type: str | None
-    description: str | None
+    name: str | None = None
+    type: str | None = None
+    description: str | None = None
 
 
 class Residues(Record):
@@ -121,6 +127,34 @@ class Structure(Record):
         """(atoms,) which are water's."""
         return np.isin(self.residues.name, WATERS)[self.atoms.residue]
 
+    @property
+    def heavy(self) -> np.ndarray:
+        """(atoms,) which are not hydrogen."""
+        return ~np.isin(self.atoms.element, ("H", "D"))
+
+    @property
+    def present(self) -> np.ndarray:
+        """(residues,) which have atoms."""
+        return np.bincount(self.atoms.residue, minlength=len(self.residues.name)) > 0
+
+    @property
+    def fixed_points(self) -> np.ndarray:
+        """(n, 3) Å: the heavy atoms that must not move, of which all else must keep clear."""
+        return self.atoms.xyz[self.atoms.fixed & self.heavy]
+
+    def fixing(self, chosen: np.ndarray) -> Self:
+        """With the (atoms,) `chosen` ones marked as fixed, and no others."""
+        return self.replace(atoms=self.atoms.replace(fixed=chosen))
+
+    def moved(self, rotation: np.ndarray, shift: np.ndarray) -> Self:
+        """With each x at `x @ rotation + shift`. Both may have a first axis of atoms."""
+        atoms, (rows, columns) = self.atoms, ([0, 1, 2, 0, 0, 1], [0, 1, 2, 1, 2, 2])
+        tensors = np.empty((len(atoms.name), 3, 3))
+        tensors[:, rows, columns] = tensors[:, columns, rows] = atoms.anisotropy
+        turned = np.swapaxes(rotation, -1, -2) @ tensors @ rotation
+        xyz = (atoms.xyz[:, None] @ rotation)[:, 0] + shift
+        return self.replace(atoms=atoms.replace(xyz=xyz, anisotropy=turned[:, rows, columns]))
+
     def find(self, atom_name: str) -> np.ndarray:
         """(residues,) the first atom of that name in each, or -1."""
         found = np.full(len(self.residues.name), -1)
@@ -134,7 +168,7 @@ class Structure(Record):
     def heavy_conformer(self) -> Self:
         """Without hydrogens, and with the first alternative of each atom and each residue."""
         atoms, residues = self.atoms, self.residues
-        kept = ~np.isin(atoms.element, ("H", "D"))
+        kept = self.heavy
         places = np.rec.fromarrays([residues.chain, residues.number, residues.insertion])
         first_residue: dict[tuple, int] = {}
         seen = set()
@@ -143,12 +177,12 @@ class Structure(Record):
             is_first = first_residue.setdefault(places[row].item(), row) == row
             kept[atom] = is_first and (row, atoms.name[atom]) not in seen
             seen.add((row, atoms.name[atom]))
-        return self if kept.all() else self.with_atoms(kept)
+        single = atoms.replace(altloc=np.full(len(kept), ""))
+        return self.replace(atoms=single.select("atoms", kept))
 
     def followed_by(self, other: Self) -> Self:
         """One structure with the molecules of both, whose chains must have different names."""
-        taken = {entity.id for entity in self.entities}
-        free_ids = (str(number) for number in count(1) if str(number) not in taken)
+        spare = free_ids(self.entities)
         metrics = tuple(dict.fromkeys(other.metrics + self.metrics))
         rows = len(self.residues.name)
         theirs = other._scored_by(metrics).replace(
@@ -156,7 +190,7 @@ class Structure(Record):
             entity=other.residues.entity + len(self.entities),
         )
         return self.replace(
-            entities=self.entities + tuple(e.replace(id=next(free_ids)) for e in other.entities),
+            entities=self.entities + tuple(e.replace(id=next(spare)) for e in other.entities),
             chains=self.chains + other.chains,
             residues=self._scored_by(metrics).join("residues", theirs),
             atoms=self.atoms.join("atoms", other.atoms.replace(residue=other.atoms.residue + rows)),
