@@ -17,6 +17,7 @@ import numpy as np
 from scipy import optimize, special
 
 from topmast_core.amino_acids import LETTERS, UNKNOWN
+from topmast_core.chemistry.polymer import PROTEIN
 from topmast_core.detection import Readings
 from topmast_core.errors import NothingBuiltError
 from topmast_core.model import Model
@@ -114,7 +115,7 @@ def write_coefficients(seen: list[Observations]) -> None:
         what: dict(zip(columns, weights.round(3).tolist(), strict=True))
         for what, weights in fitted.items()
     }
-    COEFFICIENTS.write_text(json.dumps(named_weights, indent=1) + "\n")
+    COEFFICIENTS.write_text(json.dumps({PROTEIN.name: named_weights}, indent=1) + "\n")
     print(f"Fitted on {len(evidence):,} residues of {len(seen)} builds.")
 
 

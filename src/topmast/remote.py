@@ -43,7 +43,7 @@ def connected(server: str) -> Iterator[Client]:
             case StatusCode.UNAUTHENTICATED:
                 raise TopmastError(f"{error} Set TOPMAST_TOKEN to one for {server}.") from error
             case StatusCode.UNAVAILABLE:
-                raise TopmastError(f"{server} cannot be reached: {error}") from error
+                raise TopmastError(f"{server} is unavailable: {error}") from error
         raise TopmastError(str(error)) from error
 
 

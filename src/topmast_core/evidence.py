@@ -3,14 +3,11 @@
 import numpy as np
 from scipy import special
 
-from topmast_core.chemistry.polymer import PROTEIN
 from topmast_core.detection import NEXT, PREVIOUS, Readings
 
 FRAME_WEIGHT = 1.0
 LINK_SLACK = 1.0  # misses up to this many expected errors cost nothing
 LINK_WEIGHT = 1.0
-# For the scorer, which judges only protein.
-AMINO_DOUBT, BREAK_COST = PROTEIN.weights.letter_doubt, PROTEIN.weights.break_cost
 
 
 def frame_evidence(readings: Readings) -> np.ndarray:

@@ -7,8 +7,7 @@ from typing import Any, Self
 
 from pydantic import Field
 
-from topmast_core.errors import InputError
-from topmast_orchestrator.machine import Job, Outcome, Plan, Step, Task, advance
+from topmast_orchestrator.machine import Job, Outcome, Step, Task, advance
 from topmast_orchestrator.protocols import PROTOCOLS
 from topmast_runtime.catalogue import service_of
 from topmast_runtime.messages import (
@@ -96,12 +95,6 @@ class JobRecord(JobStatus):
         )
 
     def next_step(self) -> Step:
-        plans: list[Plan] = []
-
-        def protocol(plan: Plan) -> str:
-            plans.append(plan)
-            return PROTOCOLS[self.job.kind](plan)
-
         outcomes = {
             name: Outcome.model_construct(
                 stage=result.stage, seconds=result.seconds, facts=result.facts,
@@ -109,12 +102,7 @@ class JobRecord(JobStatus):
             )
             for name, result in self.finished.items()
         }  # fmt: skip
-        step = advance(protocol, self.job, outcomes)
-        tasks = plans[0].tasks
-        needs = {name for task in tasks.values() for name in task.needs}
-        if missing := needs - tasks.keys() - self.job.inputs.keys():
-            raise InputError(f"A {self.job.kind} job needs inputs: {', '.join(sorted(missing))}.")
-        return step
+        return advance(PROTOCOLS[self.job.kind], self.job, outcomes)
 
     def release(self, step: Step) -> Self:
         """Put ready tasks in flight, but leave at most one waiting on each service's queue.

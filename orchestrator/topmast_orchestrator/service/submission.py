@@ -15,8 +15,9 @@ from topmast_orchestrator.machine import InputInfo, Job
 from topmast_orchestrator.protocols import PROTOCOLS
 from topmast_orchestrator.service.job_record import JobRecord, new_id
 from topmast_orchestrator.service.ledger import Claim, Ledger
+from topmast_runtime.digest import digest
 from topmast_runtime.guard import CallError
-from topmast_runtime.messages import Reference, digest
+from topmast_runtime.messages import Reference
 from topmast_runtime.object_store import UPLOADS, WORK, folder_of
 from topmast_runtime.transfers import overlapped
 

@@ -11,7 +11,6 @@ from pathlib import Path
 import numpy as np
 from scipy import special
 
-from topmast_core.amino_acids import UNKNOWN
 from topmast_core.detection import Readings
 from topmast_core.model import Model
 from topmast_scorer.daq import window_mean
@@ -52,9 +51,9 @@ def evidence_of(model: Model, readings: Readings) -> tuple[dict[str, np.ndarray]
     evidence = {
         "constant": np.ones(len(rows)),
         "register": special.logit(np.clip(in_register, 0.02, 0.9999)),
-        "amino_acid": support.amino,
-        "amino_acid_over_9": np.minimum(window_mean(model, support.amino, 9), 1.2),
-        "amino_acid_over_41": np.minimum(window_mean(model, support.amino, 41), 1.2),
+        "letter": support.letter,
+        "letter_over_9": np.minimum(window_mean(model, support.letter, 9), 1.2),
+        "letter_over_41": np.minimum(window_mean(model, support.letter, 41), 1.2),
         "frame": support.frame,
         "frame_over_7": window_mean(model, support.frame, 7),
         "sureness_over_19": window_mean(model, np.clip(readings.right, -4, 6), 19),
@@ -76,7 +75,8 @@ def evidence_of(model: Model, readings: Readings) -> tuple[dict[str, np.ndarray]
 
 
 def confidences(model: Model, readings: Readings) -> Confidence:
-    (evidence, check), fitted = evidence_of(model, readings), json.loads(COEFFICIENTS.read_text())
+    evidence, check = evidence_of(model, readings)
+    fitted = json.loads(COEFFICIENTS.read_text())[model.polymer_name]
     in_place, backbone = (
         np.sum([weight * evidence[name] for name, weight in fitted[what].items()], axis=0)
         for what in ("in_place", "backbone")
@@ -87,7 +87,7 @@ def confidences(model: Model, readings: Readings) -> Confidence:
     supported = (np.minimum(own_support, check.support) - CHANCE_SUPPORT) / SUPPORT_PER_LOG_ODDS
     limits = [REAL_MAP_TEMPER * in_place, backbone, evidence["register"], supported]
     in_place = special.expit(np.min(limits, axis=0))
-    named = is_given(model) & (model.codes != UNKNOWN)
+    named = is_given(model) & (model.codes != model.polymer.unknown)
     # A guessed name has no sequence behind it, so it is only as sure as its own side chain.
     own = np.pad(np.exp(readings.amino_log_probability), ((0, 0), (0, 1)))
     guessed = special.expit(backbone) * own[np.arange(len(own)), model.codes]

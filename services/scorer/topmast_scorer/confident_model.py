@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from topmast_core.amino_acids import CB, UNKNOWN
+from topmast_core.chemistry.polymer import STEM
 from topmast_core.grouping import groups
 from topmast_core.model import Model
 from topmast_core.sequences import Protein
@@ -19,19 +19,19 @@ def confident_part(scored: ScoredModel) -> tuple[Model, np.ndarray]:
     named = scored.confidence >= NAMED
     kept = named | (scored.backbone_confidence >= KEPT)
     atoms = model.atoms.copy()
-    atoms[~named, CB + 1 :] = np.nan
+    atoms[~named, STEM + 1 :] = np.nan
     # An mmCIF's sequence has to agree with its residues, so a chain's own says X where they do.
     proteins: dict[Protein, int] = {}
     chain_protein = []
     for index, rows in zip(model.chain_protein, groups(model.chain), strict=False):
         letters = np.array(list(model.proteins[index].letters))
-        letters[model.number[rows[(kept & ~named)[rows]]] - 1] = "X"
+        letters[model.number[rows[(kept & ~named)[rows]]] - 1] = model.polymer.unknown_letter
         protein = model.proteins[index].replace(letters="".join(letters))
         chain_protein.append(proteins.setdefault(protein, len(proteins)))
     part = model.replace(
         proteins=tuple(proteins),
         chain_protein=chain_protein,
-        codes=np.where(named, model.codes, UNKNOWN),
+        codes=np.where(named, model.codes, model.polymer.unknown),
         atoms=atoms,
     )
     return part.select("residues", kept), kept

@@ -8,7 +8,6 @@ from scipy.optimize import linear_sum_assignment
 from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 from scipy.spatial import KDTree
 
-from topmast_core.amino_acids import LETTERS, UNKNOWN
 from topmast_core.grouping import groups
 from topmast_core.model import Model
 from topmast_core.secondary_structure import secondary_structure
@@ -85,7 +84,9 @@ def _tm_sum(distances: np.ndarray, scale: float) -> float:
 
 def _corresponding_distances(model: Model, reference: Model, scale: float) -> np.ndarray:
     """Between the same residues, with chains matched for the best TM-score."""
-    model_chains = [rows[model.codes[rows] != UNKNOWN] for rows in groups(model.chain)]
+    model_chains = [
+        rows[model.codes[rows] != model.polymer.unknown] for rows in groups(model.chain)
+    ]
     table: list[list[np.ndarray]] = []
     for rows in groups(reference.chain):
         numbers = [_numbers_in(protein.letters, reference, rows) for protein in model.proteins]
@@ -100,15 +101,19 @@ def _corresponding_distances(model: Model, reference: Model, scale: float) -> np
 
 def _numbers_in(letters: str, reference: Model, rows: np.ndarray) -> np.ndarray:
     """(rows,) where a reference chain's residues are in a sequence, from 1; 0 for nowhere."""
-    built = [(LETTERS + "X")[code] for code in reference.codes[rows]]
-    unbroken = np.linalg.norm(np.diff(reference.cas[rows], axis=0), axis=1) < 4.5
+    polymer, unknown = reference.polymer, reference.polymer.unknown_letter
+    built = list(polymer.spell(reference.codes[rows]))
+    unbroken = (
+        np.linalg.norm(np.diff(reference.cas[rows], axis=0), axis=1)
+        < polymer.spacing.step + polymer.spacing.step_tolerance
+    )
     gap_costs = [0, *np.where(unbroken, -4, 0).tolist(), 0]  # a gap is free where the chain breaks
     alignment = gemmi.align_string_sequences(list(letters), built, gap_costs)
     full, own = (
         np.array(list(alignment.add_gaps(text, side)))
         for side, text in enumerate((letters, "".join(built)), 1)
     )
-    named = min(len(built) - built.count("X"), len(letters) - letters.count("X"))
-    if ((full == own) & (own != "X")).sum() < LEAST_IDENTITY * named:
+    named = min(len(built) - built.count(unknown), len(letters) - letters.count(unknown))
+    if ((full == own) & (own != unknown)).sum() < LEAST_IDENTITY * named:
         return np.zeros(len(rows), int)
     return (np.cumsum(full != "-") * (full != "-"))[own != "-"]

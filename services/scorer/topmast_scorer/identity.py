@@ -6,13 +6,14 @@ either very well or grossly badly, whereas in a misleading map they all fit a li
 """
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from scipy import special
 
-from topmast_core.amino_acids import ATOM_NAMES, FREQUENCIES, UNKNOWN, encode
+from topmast_core.chemistry.polymer import Polymer
 from topmast_core.detection import Readings
-from topmast_core.evidence import AMINO_DOUBT, amino_evidence
+from topmast_core.evidence import amino_evidence
 from topmast_core.grouping import groups
 from topmast_core.model import Model
 from topmast_scorer.register import IN_REGISTER, LOST, register_posterior
@@ -30,16 +31,14 @@ RARER_PER_ATOM = 3.0  # a misreading is so much rarer for each atom that it adds
 LEAST_DISORDER = 0.001  # any side chain can be absent from the density
 
 
-def _misreadings() -> np.ndarray:
-    """(true, seen) the odds that remain for an amino acid where the network is sure of another."""
-    sizes = np.array([len(names) for names in ATOM_NAMES[:UNKNOWN]])
-    added = sizes - sizes[:, None]
-    odds = AMINO_DOUBT / RARER_PER_ATOM ** np.abs(added)
-    least = np.where(np.isin(np.arange(UNKNOWN), encode("DEKNQRM")), AMINO_DOUBT, LEAST_DISORDER)
+@cache
+def _misreadings(polymer: Polymer) -> np.ndarray:
+    """(true, seen) the odds that remain for a letter where the network is sure of another."""
+    sizes = np.array([len(names) for names in polymer.atom_names[: polymer.unknown]])
+    added, doubt = sizes - sizes[:, None], polymer.weights.letter_doubt
+    odds = doubt / RARER_PER_ATOM ** np.abs(added)
+    least = np.array([doubt if x in polymer.flexible else LEAST_DISORDER for x in polymer.letters])
     return np.where(added < 0, np.maximum(odds, least[:, None]), odds)
-
-
-MISREADINGS = _misreadings()
 
 
 @dataclass(frozen=True)
@@ -52,7 +51,7 @@ class Identity:
 
 
 def tolerant_evidence(readings: Readings, identity: np.ndarray | float) -> np.ndarray:
-    """(residues, 21) log odds for each letter, of which only the share `identity` hold."""
+    """(residues, codes) log odds for each letter, of which only the share `identity` hold."""
     share = np.reshape(identity, (-1, 1))
     return np.log(share * np.exp(amino_evidence(readings)) + 1 - share)
 
@@ -64,9 +63,9 @@ def judge_identity(model: Model, readings: Readings) -> Identity:
     heard = register[:, IN_REGISTER] + register[:, LOST]
     share, of_relative, same_letter = np.ones(count), np.zeros(count, bool), np.ones(count)
     for chain in groups(model.chain):
-        if not len(rows := chain[model.codes[chain] != UNKNOWN]):
+        if not len(rows := chain[model.codes[chain] != model.polymer.unknown]):
             continue
-        if_same, if_other = _likelihoods(model.codes[rows], readings.amino_log_probability[rows])
+        if_same, if_other = _likelihoods(model.codes[rows], readings.select("residues", rows))
         same = IDENTITIES[:, None, None] * if_same  # (identities, tempers, rows)
         either = same + (1 - IDENTITIES[:, None, None]) * if_other
         spread = np.interp(readings.resolution[rows].mean(), *TEMPER_SPREAD)
@@ -78,10 +77,11 @@ def judge_identity(model: Model, readings: Readings) -> Identity:
     return Identity(share, of_relative, same_letter)
 
 
-def _likelihoods(codes: np.ndarray, log_probability: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """(tempers, rows) of (rows, 20) readings, if the letters are right and if they are not."""
-    log_prior = np.log(FREQUENCIES)
-    tempered = TEMPERS[:, None, None] * (log_probability - log_prior) + log_prior
+def _likelihoods(codes: np.ndarray, readings: Readings) -> tuple[np.ndarray, np.ndarray]:
+    """(tempers, rows) of the readings, if the letters are right and if they are not."""
+    polymer = readings.polymer
+    log_prior = np.log(polymer.frequencies)
+    tempered = TEMPERS[:, None, None] * readings.amino_log_odds[:, : polymer.unknown] + log_prior
     seen = special.softmax(tempered, axis=-1)
-    own, usual = seen[:, np.arange(len(codes)), codes], FREQUENCIES[codes]
-    return own / usual + (seen * MISREADINGS[codes]).sum(-1), (1 - own) / (1 - usual)
+    own, usual = seen[:, np.arange(len(codes)), codes], polymer.frequencies[codes]
+    return own / usual + (seen * _misreadings(polymer)[codes]).sum(-1), (1 - own) / (1 - usual)

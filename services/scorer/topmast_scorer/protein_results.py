@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from topmast_core.amino_acids import LETTERS
 from topmast_core.grouping import groups
 from topmast_core.result import ChainResult, ChangedResidue, ProteinResult
 from topmast_scorer.assessment import rounded
@@ -22,9 +21,9 @@ def protein_results(scored: ScoredModel, chain_names: list[str]) -> list[Protein
             continue
         protein = proteins[index]
         protein.chains.append(_chain_result(scored, name, rows, protein.given))
-        if not protein.given and set(protein.sequence) == {"X"}:
+        if not protein.given and set(protein.sequence) == {model.polymer.unknown_letter}:
             letters = np.array(list(protein.sequence))
-            letters[model.number[rows] - 1] = np.array(list(LETTERS))[scored.likeliest[rows]]
+            letters[model.number[rows] - 1] = list(model.polymer.spell(scored.likeliest[rows]))
             protein.sequence = "".join(letters)
     return proteins
 
@@ -46,8 +45,8 @@ def _chain_result(scored: ScoredModel, name: str, rows: np.ndarray, given: bool)
         chain.changed = [
             ChangedResidue(
                 number=model.number[row],
-                given=LETTERS[model.codes[row]],
-                seen=LETTERS[scored.likeliest[row]],
+                given=model.polymer.letters[model.codes[row]],
+                seen=model.polymer.letters[scored.likeliest[row]],
             )
             for row in rows[check.changed]
         ]

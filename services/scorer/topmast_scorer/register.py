@@ -6,7 +6,6 @@ have to slide for the side chains to fit, or that no slide helps.
 
 import numpy as np
 
-from topmast_core.amino_acids import UNKNOWN
 from topmast_core.grouping import groups
 from topmast_core.model import Model
 
@@ -18,11 +17,13 @@ START_ODDS = 20.0  # for a stretch beginning in register, against one particular
 
 
 def register_posterior(model: Model, log_odds: np.ndarray) -> np.ndarray:
-    """(residues, states) the chance of each of SHIFTS, and then of LOST, from (residues, 21)."""
+    """(residues, states) the chance of each of SHIFTS, and then of LOST, from (residues, codes)."""
     evidence = np.exp(log_odds)
     likelihood = np.ones((len(evidence), LOST + 1))
     for protein, rows in zip(model.chain_protein, groups(model.chain), strict=False):
-        codes = np.pad(model.proteins[protein].codes, IN_REGISTER, constant_values=UNKNOWN)
+        codes = np.pad(
+            model.proteins[protein].codes, IN_REGISTER, constant_values=model.polymer.unknown
+        )
         codes[model.number[rows] - 1 + IN_REGISTER] = model.codes[rows]
         shifted = codes[model.number[rows, None] - 1 + IN_REGISTER + SHIFTS]
         likelihood[rows, :LOST] = evidence[rows[:, None], shifted]

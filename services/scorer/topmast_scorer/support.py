@@ -10,9 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from topmast_core.amino_acids import FREQUENCIES, UNKNOWN
 from topmast_core.detection import Readings
-from topmast_core.evidence import BREAK_COST, amino_evidence, link_evidence
+from topmast_core.evidence import amino_evidence, link_evidence
 from topmast_core.model import Model
 from topmast_core.stretches import best_rows
 
@@ -27,34 +26,35 @@ class Support:
 
     frame: np.ndarray  # that there is a residue, the right way round
     link: np.ndarray  # that it follows the one before; 0 at the start of a stretch
-    amino: np.ndarray  # that it is the amino acid that the model says
-    expected: np.ndarray  # what `amino` would be for the specimen's own sequence
+    letter: np.ndarray  # that it has the letter that the model says
+    expected: np.ndarray  # what `letter` would be for the specimen's own sequence
     run: np.ndarray  # the total of the run that it is in, or 0 if that does not pay for a break
     chain: np.ndarray  # the total of its chain's runs, net of their breaks
 
     @property
     def net(self) -> np.ndarray:
-        return self.amino + self.frame + self.link
+        return self.letter + self.frame + self.link
 
 
 def judge_support(model: Model, readings: Readings, evidence: np.ndarray) -> Support:
-    """`evidence` is (residues, 21) log odds for each amino acid."""
+    """`evidence` is (residues, codes) log odds for each letter."""
+    polymer, break_cost = model.polymer, model.polymer.weights.break_cost
     rows = np.arange(len(model.codes))
-    amino = evidence[rows, model.codes]
+    letter = evidence[rows, model.codes]
     frame = np.maximum(special.log_expit(readings.right), WORST_TERM)
     link = np.where(model.starts, 0, link_evidence(readings, rows - 1, rows).clip(WORST_TERM))
     far = np.append(True, (np.diff(model.chain) != 0) | (np.diff(model.number) > SHORT_GAP + 1))
     joins = np.where(model.starts & ~far, -SHORT_GAP_COST, link)
-    paying = best_rows(far, amino + frame, joins, BREAK_COST)
+    paying = best_rows(far, letter + frame, joins, break_cost)
     begins = paying & (far | ~np.roll(paying, 1))
-    gains = paying * (amino + frame + np.where(begins, 0, joins))
+    gains = paying * (letter + frame + np.where(begins, 0, joins))
     run = np.cumsum(begins)
-    odds = amino_evidence(readings)[:, :UNKNOWN]
+    odds = amino_evidence(readings)[:, : polymer.unknown]
     return Support(
         frame=frame,
         link=link,
-        amino=amino,
-        expected=(np.exp(odds) * odds) @ FREQUENCIES,
+        letter=letter,
+        expected=(np.exp(odds) * odds) @ polymer.frequencies,
         run=paying * np.bincount(run, gains)[run],
-        chain=np.bincount(model.chain, gains - BREAK_COST * begins)[model.chain],
+        chain=np.bincount(model.chain, gains - break_cost * begins)[model.chain],
     )

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from topmast_core.amino_acids import UNKNOWN
 from topmast_core.result import Completeness, SequenceMatch, Verdict
 from topmast_scorer.confidence import is_given
 from topmast_scorer.scores import ScoredModel
@@ -19,7 +18,9 @@ def sequence_match(scored: ScoredModel) -> SequenceMatch | None:
     if not check or not any(protein.given for protein in model.proteins):
         return None
     given = is_given(model)
-    if not given.any() and (model.codes != UNKNOWN).any():  # guessed, as the sequences were refuted
+    if (
+        not given.any() and (model.codes != model.polymer.unknown).any()
+    ):  # guesses, after a refutation
         return "mismatch"
     confirmed = given & check.confirmed
     if not confirmed.any():
@@ -28,7 +29,7 @@ def sequence_match(scored: ScoredModel) -> SequenceMatch | None:
 
 
 def verdict(scored: ScoredModel, share: Completeness) -> Verdict:
-    names = scored.confidence[scored.model.codes != UNKNOWN]
+    names = scored.confidence[scored.model.codes != scored.model.polymer.unknown]
     if not len(names) or names.mean() < UNRELIABLE:
         return "unreliable"
     much_missing = share.sequences is not None and share.sequences < MOST_OF_SEQUENCES

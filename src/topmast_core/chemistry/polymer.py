@@ -60,6 +60,7 @@ class Polymer:
     unknown_letter: str
     synonyms: dict[str, str]  # letters that are read as others
     frequencies: np.ndarray  # (letters,) in nature
+    flexible: str  # letters whose side chain is often absent from the density
     components: tuple[str, ...]  # names in the chemical component dictionary
     deoxy_components: tuple[str, ...]  # the same, in an entity that is `deoxy`
     atom_names: tuple[tuple[str, ...], ...]  # by slot; empty where the component lacks the atom
@@ -98,6 +99,7 @@ PROTEIN = Polymer(
     unknown_letter="X",
     synonyms={},
     frequencies=amino_acids.FREQUENCIES,
+    flexible="DEKMNQR",
     components=amino_acids.NAMES,
     deoxy_components=(),
     atom_names=amino_acids.ATOM_NAMES,
@@ -147,6 +149,7 @@ NUCLEIC_ACID = Polymer(
     unknown_letter="N",
     synonyms={"T": "U"},
     frequencies=np.array([0.22, 0.26, 0.32, 0.20]),
+    flexible="",
     components=("A", "C", "G", "U", "N"),
     deoxy_components=("DA", "DC", "DG", "DT", "DN"),
     atom_names=tuple(tuple(f"{_SUGAR_PHOSPHATE} {base}".split()) for base in _BASES),
