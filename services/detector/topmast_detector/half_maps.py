@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
+from topmast_core.blocks import block_shape
 from topmast_core.density import DensityMap
 from topmast_core.errors import InputError
 from topmast_core.half_map_result import GOLD_STANDARD, SHARPENED_MAP_FILE
@@ -12,7 +13,7 @@ from topmast_core.shells import BROADEST, ShellCorrelation, Shells
 from topmast_core.source_file import OutputFiles, SourceFile
 from topmast_core.stage import give_notice
 from topmast_core.survey import Survey
-from topmast_detector.solvent import block_energy, block_shape, occupied_blocks, solvent_level
+from topmast_detector.solvent import particle_blocks, solvent_level
 
 MASK_SOFTNESS = 3.0  # Å; so soft a mask adds no correlation of its own
 LEAST_COARSE_FSC = 0.5  # true halves agree almost perfectly out to 10 Å
@@ -91,7 +92,7 @@ def _cut_like(density: DensityMap, half: DensityMap) -> DensityMap:
 
 def _loose_mask(density: DensityMap) -> np.ndarray:
     """(x, y, z) 1 over the particle and a few Å round it."""
-    blocks = ndimage.binary_dilation(occupied_blocks(block_energy(density)))
+    blocks = ndimage.binary_dilation(particle_blocks(density))
     axes = zip(density.values.shape, block_shape(density), strict=True)
     mask = blocks[np.ix_(*(np.arange(side) // block for side, block in axes))].astype(np.float32)
     return ndimage.gaussian_filter(mask, MASK_SOFTNESS / density.voxel_size, mode="constant")

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import ndimage, special
 
+from topmast_core.blocks import block_shape
 from topmast_core.density import DensityMap
 from topmast_core.errors import NothingBuiltError
+from topmast_core.levelling import levelled
 from topmast_core.stage import give_notice
 from topmast_detector.networks import networks
 from topmast_detector.outputs import GRID
-from topmast_detector.solvent import block_energy, block_shape, strong_level
+from topmast_detector.solvent import block_energy, strong_level
 from topmast_detector.tiles import cells_to_voxels, cut_tile
 
 BORDER = 4  # Å of empty space that is added all round
@@ -19,9 +21,8 @@ PROTEIN_ENERGY = 0.2  # the `block_energy` of strong protein whose Cα are at 1
 
 
 def prepare(density: DensityMap) -> DensityMap:
-    """Step 1, first half: resample and scale."""
-    give_notice(f"The networks run on {networks().description}, weights {networks().version}.")
-    density = density.resampled(1.0)
+    """Step 1, first half: level, resample and scale."""
+    density = levelled(density).resampled(1.0)
     energy = block_energy(density)
     if not energy.any():
         raise NothingBuiltError("The map has no density above its solvent; is it inverted?")
@@ -30,9 +31,10 @@ def prepare(density: DensityMap) -> DensityMap:
 
     prepared = density.replace(values=values, origin=density.origin - BORDER)
     corner = next(fullest_corners(prepared, 1))
-    return prepared.replace(
-        values=values / _level_at_ca(cut_tile(values, corner, corner + SAMPLE_SIDE))
-    )
+    level = _level_at_ca(cut_tile(values, corner, corner + SAMPLE_SIDE))
+    # Only now that they have run is it known whether a GPU works.
+    give_notice(f"The networks run on {networks().description}, weights {networks().version}.")
+    return prepared.replace(values=values / level)
 
 
 def fullest_corners(density: DensityMap, most: int) -> Iterator[np.ndarray]:

@@ -3,33 +3,24 @@
 import numpy as np
 from scipy import ndimage
 
+from topmast_core.blocks import block_shape, per_block
 from topmast_core.density import DensityMap
 from topmast_core.errors import InputError
+from topmast_core.levelling import block_gains
+from topmast_core.levels import judge_levels
 from topmast_core.map_io import read_companion, read_map
 from topmast_core.source_file import SourceFile
 
-BLOCK = 4.0  # Å, the side of the blocks that are judged
 STRONG_BLOCKS = 100  # what so many blocks reach is strong protein; fewer could be a hot spot
 BULK_BLOCKS = 2.5  # the σ over which bulk is judged
 FRINGE_BLOCKS = 6  # how far weak density may reach out from the bulk
 MARGIN_BLOCKS = 2
 
 
-def block_shape(density: DensityMap) -> np.ndarray:
-    """(3,) voxels along each side of a block."""
-    return np.maximum(np.rint(BLOCK / density.voxel_size), 1).astype(int)
-
-
-def block_energy(density: DensityMap) -> np.ndarray:
+def block_energy(density: DensityMap, gains: np.ndarray | float = 1.0) -> np.ndarray:
     """(x, y, z) in blocks: the smoothed mean square of what stands above the solvent's zero."""
-    bx, by, bz = block_shape(density)
-    nx, ny, nz = density.values.shape
-    energy = np.empty((-(-nx // bx), -(-ny // by), -(-nz // bz)))
-    for x in range(len(energy)):  # slab by slab, so that the map is never copied
-        plane = np.square(np.maximum(density.values[x * bx : (x + 1) * bx], 0), dtype=float).sum(0)
-        rows = np.add.reduceat(plane, np.arange(0, ny, by), axis=0)
-        energy[x] = np.add.reduceat(rows, np.arange(0, nz, bz), axis=1)
-    return ndimage.gaussian_filter(energy / (bx * by * bz), 0.8)
+    sums = per_block(density, np.add, lambda v: np.square(np.maximum(v, 0), dtype=float))
+    return ndimage.gaussian_filter(np.square(gains) * sums / block_shape(density).prod(), 0.8)
 
 
 def strong_level(energy: np.ndarray) -> float:
@@ -49,6 +40,12 @@ def occupied_blocks(energy: np.ndarray) -> np.ndarray:
     sure = (ndimage.gaussian_filter(energy, BULK_BLOCKS) >= least) | (energy >= 0.5 * strong)
     passed = energy >= least
     return ndimage.binary_dilation(sure & passed, iterations=FRINGE_BLOCKS, mask=passed)
+
+
+def particle_blocks(density: DensityMap) -> np.ndarray:
+    """(x, y, z) in blocks: those of a map that will be occupied once it is levelled."""
+    levels = judge_levels(density)
+    return occupied_blocks(block_energy(density, block_gains(levels) if levels else 1.0))
 
 
 def solvent_level(values: np.ndarray) -> float:
@@ -80,7 +77,7 @@ def load_map(
         if values.max() <= 0:
             raise InputError(f"{mask.name} leaves nothing of {file.name}.")
     density = density.replace(values=values)
-    blocks = np.argwhere(occupied_blocks(block_energy(density)))
+    blocks = np.argwhere(particle_blocks(density))
     low, high = blocks.min(0) - MARGIN_BLOCKS, blocks.max(0) + 1 + MARGIN_BLOCKS
     return density.cropped(low * block_shape(density), high * block_shape(density))
 

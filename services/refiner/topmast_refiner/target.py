@@ -11,6 +11,7 @@ import numpy as np
 from scipy import ndimage
 
 from topmast_core.density import DensityMap
+from topmast_core.levelling import levelled
 from topmast_core.model import Model
 from topmast_core.model_density import B_PER_VARIANCE, around, estimate_resolution, soft_mask
 from topmast_core.shells import ShellCorrelation, Shells
@@ -99,7 +100,7 @@ def make_target(
 ) -> tuple[Target, Model]:
     """The target for a model, and the model with its B factors moved to that target's scale."""
     points = model.points
-    grid = around(density, points).resampled(resolution / VOXELS_PER_RESOLUTION)
+    grid = levelled(around(density, points)).resampled(resolution / VOXELS_PER_RESOLUTION)
     target = Target(grid, 0.0, obstacles)
     sharp = np.quantile(model.b_factors[model.present], SHARP_SHARE)
     b_factors = model.b_factors - sharp + target.b_factors(SHARP)
