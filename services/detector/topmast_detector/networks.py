@@ -1,6 +1,8 @@
 """The two networks as stages see them: arrays in, arrays out, wherever they run."""
 
 import os
+import re
+import threading
 from collections.abc import Callable
 from functools import lru_cache, partial
 from pathlib import Path
@@ -10,6 +12,7 @@ import numpy as np
 import torch
 
 from topmast_core.chosen_weights import chosen_weights
+from topmast_core.stage import give_notice
 from topmast_detector.device import choose_device, describe, fastest_dtype
 from topmast_detector.grid_network import GridNetwork
 from topmast_detector.outputs import GRID_CHANNELS
@@ -47,25 +50,63 @@ def in_whole_batches(run: Callable[[np.ndarray], np.ndarray], patches: np.ndarra
     return run(patches)
 
 
+class _OnDevice:
+    """Both networks, loaded in one place."""
+
+    def __init__(self, weights: Path, device: torch.device) -> None:
+        self.device, self._dtype = device, fastest_dtype(device)
+        self.description = describe(device)
+        grid, residue = load_networks(weights, device, self._dtype)
+        self._networks = {"grid": grid, "residue": residue}
+
+    def run(self, network: str, values: np.ndarray, *arguments: int) -> np.ndarray:
+        with torch.inference_mode():
+            torch.set_num_threads(1)  # callers spread whole tiles and batches over the cores
+            tensor = torch.from_numpy(values).to(self.device, self._dtype)
+            return self._networks[network](tensor, *arguments).float().cpu().numpy()
+
+
 class TorchNetworks:
+    """On the GPU for as long as that works, and on the CPU from then on.
+
+    Torch calls a GPU available even if it has no kernels for it, or another program has filled it.
+    """
+
     def __init__(self, weights: Path = SHIPPED) -> None:
-        self._device = choose_device()
-        self._dtype = fastest_dtype(self._device)
-        self._grid, self._residue = load_networks(weights, self._device, self._dtype)
-        self.description = describe(self._device)
+        self._weights, self._moving = weights, threading.Lock()
+        device = choose_device()
+        try:
+            self._loaded = _OnDevice(weights, device)
+            self.description = self._loaded.description
+        except RuntimeError as error:
+            if device.type == "cpu":
+                raise
+            self._move_to_cpu(error)
         self.version = weights_version(weights)
 
     def grid(self, tile: np.ndarray, channels: int = GRID_CHANNELS) -> np.ndarray:
-        return self._run(self._grid, tile[None], channels)[0]
+        return self._run("grid", tile[None], channels)[0]
 
     def residue(self, patches: np.ndarray) -> np.ndarray:
-        return in_whole_batches(partial(self._run, self._residue), patches)
+        return in_whole_batches(partial(self._run, "residue"), patches)
 
-    def _run(self, network: torch.nn.Module, values: np.ndarray, *arguments: int) -> np.ndarray:
-        with torch.inference_mode():
-            torch.set_num_threads(1)  # callers spread whole tiles and batches over the cores
-            tensor = torch.from_numpy(values).to(self._device, self._dtype)
-            return network(tensor, *arguments).float().cpu().numpy()
+    def _run(self, network: str, values: np.ndarray, *arguments: int) -> np.ndarray:
+        tried = self._loaded
+        try:
+            return tried.run(network, values, *arguments)
+        except RuntimeError as error:
+            if tried.device.type == "cpu":
+                raise
+            with self._moving:  # several threads fail at once
+                if self._loaded is tried:
+                    self._move_to_cpu(error)
+        return self._loaded.run(network, values, *arguments)
+
+    def _move_to_cpu(self, error: RuntimeError) -> None:
+        self._loaded = _OnDevice(self._weights, torch.device("cpu"))
+        self.description = f"{self._loaded.description}, since the GPU failed"
+        cause = re.split(r"\n|\. ", str(error))[0]  # the rest is advice for programmers
+        give_notice(f"The GPU cannot be used ({cause}), so the networks go on on the CPU.")
 
 
 def weights_folder() -> Path:
