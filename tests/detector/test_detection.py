@@ -65,11 +65,19 @@ def test_true_frames_are_accepted_and_reversed_ones_are_not(prepared, truth):
     assert (right.amino_log_probability.argmax(axis=1) == truth.codes).mean() > 0.4
 
 
-def test_float32_reads_as_the_fastest_precision_does(prepared, truth, monkeypatch):
+def test_bfloat16_reads_as_float32_does(prepared, truth, monkeypatch):
+    """Torch emulates bfloat16 where the processor lacks it."""
     patches = sample_patches(prepared.values, truth.atoms[:, :3] - prepared.origin)
-    usual = networks.TorchNetworks().residue(patches)
-    monkeypatch.setattr(networks, "fastest_dtype", lambda device: torch.float32)
-    assert np.abs(networks.TorchNetworks().residue(patches) - usual).mean() < 0.05
+    corner = prepared.to_voxels(truth.cas.mean(axis=0)).astype(int) - 8
+    tile = tiles.cut_tile(prepared.values, corner, corner + 16)
+
+    def outputs(dtype):
+        monkeypatch.setattr(networks, "fastest_dtype", lambda device: dtype)
+        both = networks.TorchNetworks()
+        return both.residue(patches), both.grid(tile)
+
+    for rough, exact in zip(outputs(torch.bfloat16), outputs(torch.float32), strict=True):
+        assert 0 < np.abs(rough - exact).mean() < 0.05
 
 
 def test_the_shipped_weights_are_small_and_others_are_refused_by_name():
