@@ -2,6 +2,9 @@
 
 The detector pulls each residue towards ideal geometry, so most distances show only part of a scale
 error. Those along a helix or a strand show the most, and vary least between proteins.
+
+Where Cα are not resolved, helices are traced too long and strands too short, by 1 to 3%. No number
+of spans averages that out, but it shows in uneven steps, which a wrong scale does not cause.
 """
 
 from dataclasses import dataclass
@@ -9,6 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from topmast_core.density import DensityMap
+from topmast_core.geometry import CA_STEP
 from topmast_core.model import Model
 from topmast_core.secondary_structure import secondary_structure, spans
 from topmast_core.stage import give_notice
@@ -24,11 +28,13 @@ class _Ruler:
     map_scatter: float  # of the scale error that it gives, between maps
 
 
-RULERS = _Ruler("H", 7, 10.59, 0.9, 0.004), _Ruler("E", 1, 3.797, 0.67, 0.009)
+RULERS = _Ruler("H", 7, 10.60, 0.9, 0.004), _Ruler("E", 1, 3.797, 0.67, 0.009)
 FEWEST_SPANS = 10
 SPANS_PER_SAMPLE = 4  # neighbouring spans repeat each other's errors
 MAD_TO_SIGMA = 1.48
-TOLERANCE, LEAST_SIGMAS = 0.012, 1.5
+# A protein's own helices can be 1% from the usual length, whatever the map.
+TOLERANCE, LEAST_SIGMAS = 0.013, 1.5
+STEADY = 0.032  # scatter of the Cα steps, as a share, up to which a trace is a fair ruler
 
 
 def check_voxel_size(density: DensityMap, backbone: Model) -> VoxelCheck:
@@ -56,8 +62,15 @@ def _scale_error(model: Model) -> float:
         lengths = spans(model, ruler.steps)[run == ruler.steps + 3]
         errors = (lengths[~np.isnan(lengths)] / ruler.length - 1) / ruler.response
         if len(errors) >= FEWEST_SPANS:
-            spread = MAD_TO_SIGMA * np.median(np.abs(errors - np.median(errors)))
-            own = 1 / (ruler.map_scatter**2 + SPANS_PER_SAMPLE * spread**2 / len(errors))
+            own = 1 / (ruler.map_scatter**2 + SPANS_PER_SAMPLE * _spread(errors) ** 2 / len(errors))
             total, weight = total + own * np.median(errors), weight + own
-    error = total / weight if weight else 0.0
-    return float(error) if abs(error) > TOLERANCE and error**2 * weight > LEAST_SIGMAS**2 else 0.0
+    if not weight:
+        return 0.0
+    error, steps = total / weight, spans(model, 1) / CA_STEP
+    tolerance = TOLERANCE * max(_spread(steps[~np.isnan(steps)]) / STEADY, 1) ** 2
+    return float(error) if abs(error) > tolerance and error**2 * weight > LEAST_SIGMAS**2 else 0.0
+
+
+def _spread(values: np.ndarray) -> float:
+    """A standard deviation that outliers do not move."""
+    return float(MAD_TO_SIGMA * np.median(np.abs(values - np.median(values))))
