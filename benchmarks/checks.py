@@ -1,14 +1,15 @@
 """Measure the checks on maps and models, by giving them ones that are wrong or hold no protein.
 
-python benchmarks/checks.py [CASE | SET]... [--only hand|voxel|scale|register|nucleic|empty]
+python benchmarks/checks.py [CASE | SET]... [--only hand|voxel|scale|register|nucleic|empty|uneven]
 """
 
+import runpy
 import tempfile
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-from harness import DATA, ROOT, Case, cases, parser_for, print_header, print_row
+from harness import DATA, ROOT, Case, cases, parser_for, print_header, print_row, referee
 from scipy.spatial import KDTree
 from scipy.spatial.distance import pdist
 
@@ -164,6 +165,22 @@ def empty(_: list[Case]) -> None:
         print_row(name, EMPTY_MAPS, *np.reshape(built, (-1, 3)).sum(axis=0, dtype=int))
 
 
+def uneven(chosen: list[Case]) -> None:
+    """`placed` when half of the map is ten times weaker, and when it has a gold label."""
+    make = runpy.run_path(str(DATA / "tools" / "situations.py"))["make"]
+    print_header("Case", "Untouched", "Composite", "Gold")
+    for case in chosen:
+        with tempfile.TemporaryDirectory() as scratch:
+            made = [make(name, case.folder, Path(scratch, name)) for name in ("composite", "gold")]
+            placed = []
+            for number, folder in enumerate([case.folder, *made]):
+                out = Path(scratch, str(number))
+                with suppress(topmast.NothingBuiltError):
+                    topmast.build(next(folder.glob("map.mrc*")), case.fasta, out)
+                placed.append(referee(folder, out / "model.cif")["placed"])
+        print_row(case.name, *placed)
+
+
 CHECKS = {
     "hand": (hand, ["clear", "hard"]),
     "voxel": (voxel, ["clear"]),
@@ -171,6 +188,7 @@ CHECKS = {
     "register": (register, ["clear"]),
     "nucleic": (nucleic, []),
     "empty": (empty, []),
+    "uneven": (uneven, ["clear"]),
 }
 
 if __name__ == "__main__":
