@@ -13,9 +13,6 @@ from topmast_core.seams import without_seam
 
 # Of the usual level: density under the first is turned up fully, and over the second not at all.
 WEAK, EVEN = 0.3, 0.55
-RAISED = (
-    0.75  # where it ends: less than 1, so that the strong part is still the one that is sampled
-)
 ENVELOPE_WIDTH = 11.0  # Å; wider than the gaps between chains
 SLACK = 1.3  # by which peaks may exceed their level, so that the gain does not follow each one
 GLARE_WIDTH, GLARE_BLOCKS = 4.0, 5  # Å and blocks round a hot spot that are dimmed with it
@@ -59,7 +56,7 @@ def block_gains(levels: Levels) -> np.ndarray:
 
 
 def _gain(level: np.ndarray) -> np.ndarray:
-    return (level / RAISED) ** np.clip((level - EVEN) / (EVEN - WEAK), -1, 0)
+    return level ** np.clip((level - EVEN) / (EVEN - WEAK), -1, 0)
 
 
 def _voxels(width: float, density: DensityMap) -> np.ndarray:
