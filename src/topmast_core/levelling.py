@@ -38,11 +38,11 @@ def _with_local_gain(density: DensityMap, levels: Levels) -> DensityMap:
 
     values = density.values.copy()
     changed = values[tuple(map(slice, low * block, high * block))]
-    if glare.any():
-        above = ndimage.maximum_filter(changed, _voxels(GLARE_WIDTH, part)) / levels.usual - 1
-        changed /= 1 + DIMMING * on_voxels(glare[blocks], part) * np.maximum(above, 0)
     # Closing bridges the gaps between strong chains, and ends exactly where they do.
     envelope = ndimage.grey_closing(np.abs(changed), _voxels(ENVELOPE_WIDTH, part))
+    if glare.any():  # after the envelope, or weak neighbours would have it turned up again
+        above = ndimage.maximum_filter(changed, _voxels(GLARE_WIDTH, part)) / levels.usual - 1
+        changed /= 1 + DIMMING * on_voxels(glare[blocks], part) * np.maximum(above, 0)
     weakest = np.exp(on_voxels(np.log(levels.weakest[blocks]), part))
     changed *= _gain(np.maximum(weakest, envelope / (SLACK * levels.usual)))
     return density.replace(values=values)
