@@ -1,12 +1,14 @@
-"""Derive `topmast_core/data/stereochemistry.npz`.
+"""Derive a polymer's tables in `topmast_core/data`.
 
-    python scripts/derive_stereochemistry.py STRUCTURES
+    python scripts/derive_stereochemistry.py protein STRUCTURES
+    python scripts/derive_stereochemistry.py "nucleic acid" COMPLEXES
 
 The chemical component dictionary says which atoms are bonded, and which bonds are aromatic. Its
 own coordinates are those of free amino acids (Cα-C is 1.505 Å, every sp3 angle 109.5°), so the
 ideal values are medians over the well-ordered residues of the corpus, less its held-out entries.
+Nucleic acid has bonds, angles and rigid torsions only, which RNA and DNA share.
 
-KIND_slots, KIND_values    by amino acid, padded with NaN values: "bond", "angle", "rigid" (planes
+KIND_slots, KIND_values    by residue code, padded with NaN values: "bond", "angle", "rigid" (planes
                            and chiral centres) and "chi" (two torsions, and their table's index)
 torsion_energy             (tables, 72, 72) -log odds: six Ramachandran plots, then for each amino
                            acid χ1 alone, and each further χ given the one before
@@ -22,14 +24,16 @@ from itertools import combinations, product
 from pathlib import Path
 
 import numpy as np
-from biotite.structure import BondType, info
 from scipy import ndimage
 from scipy.cluster.vq import kmeans2, vq
 
 from topmast_core import stereochemistry as stereo
-from topmast_core.amino_acids import ATOM_NAMES, CB, LETTERS, NAMES, SLOTS, UNKNOWN, C, N
+from topmast_core.amino_acids import ATOM_NAMES, CB, LETTERS, SLOTS, UNKNOWN
+from topmast_core.chemistry.components import standard_components
+from topmast_core.chemistry.polymer import NUCLEIC_ACID, POLYMERS, PROTEIN, Polymer
 from topmast_core.geometry import to_residue_frame
 from topmast_core.model import Model
+from topmast_core.structure.bonds import slots_of
 from topmast_core.torsions import OMEGA, PHI, PSI, bond_angles, chi_slots, dihedrals, find_atoms
 from topmast_core.torsions import residue_torsions as torsions_of
 from topmast_detector.training.corpus import read_corpus
@@ -66,25 +70,72 @@ def load(folder: Path) -> tuple[Model, np.ndarray]:
     return model, complete & (b > ORDERED_B[0]) & (b < ORDERED_B[1])
 
 
-def bonded_groups(code: int) -> dict[str, list[tuple[int, ...]]]:
-    """An amino acid's bonds, angles and rigid torsions, with those of the peptide before it."""
-    names, carbonyl = ATOM_NAMES[code], C - SLOTS
-    kinds = {
-        (names.index(a), names.index(b)): kind
-        for (a, b), kind in info.bonds_in_residue(NAMES[code]).items()
-        if a in names and b in names
+def load_nucleotides(folder: Path) -> tuple[Model, np.ndarray]:
+    """The same of the standard nucleotides in the corpus of complexes."""
+    polymer, parts = NUCLEIC_ACID, []
+    for shard in sorted(folder.glob("shard_*.npz")):
+        data = dict(np.load(shard))
+        names, starts = data["residue_name"], data["atom_start"]
+        owner = np.repeat(np.arange(len(names)), np.diff(starts))
+        codes = np.maximum(
+            *(slots_of(names, c) for c in (polymer.components, polymer.deoxy_components))
+        )
+        rows = np.flatnonzero(codes >= 0)
+        atoms = np.full((len(rows), polymer.slots, 3), np.nan, np.float32)
+        for code, slots in enumerate(polymer.atom_names):
+            slot = slots_of(data["atom_names"], slots)[data["atom_name"]]
+            own = np.flatnonzero((codes[owner] == code) & (slot >= 0))
+            xyz = data["anchor"][owner[own]] + 0.01 * data["offset"][own]
+            atoms[np.searchsorted(rows, owner[own]), slot[own]] = xyz
+        parts.append((codes[rows], atoms, data["b"][starts[rows]]))
+    codes, atoms, b = map(np.concatenate, zip(*parts, strict=True))
+    last, first = map(polymer.atom_names[0].index, polymer.link_atoms)
+    bonded = np.linalg.norm(atoms[:-1, last] - atoms[1:, first], axis=1) < 2
+    zeros = np.zeros(len(codes))
+    model = Model(
+        polymer_name=polymer.name, proteins=(), chain_protein=[0], chain=zeros,
+        number=np.cumsum(np.append(2, 2 - bonded)), codes=codes, atoms=atoms,
+        b_factors=np.zeros(atoms.shape[:2]), predicted=zeros,
+    )  # fmt: skip
+    return model, (b > ORDERED_B[0]) & (b < ORDERED_B[1])
+
+
+def slot_bonds(polymer: Polymer, code: int) -> dict[tuple[int, int], bool]:
+    """A residue's own bonds, and whether each is in a flat ring."""
+    names, bonds = polymer.atom_names[code], {}
+    for name in (own[code] for own in (polymer.components, polymer.deoxy_components) if own):
+        found = standard_components()[name]
+        # The dictionary does not call every ring of a base aromatic, but all are flat.
+        flat = [
+            aromatic or (polymer is NUCLEIC_ACID and atom not in polymer.atom_names[-1])
+            for atom, aromatic in zip(found.atoms, found.aromatic, strict=True)
+        ]
+        for a, b in found.bonds:
+            if found.atoms[a] in names and found.atoms[b] in names:
+                bonds[names.index(found.atoms[a]), names.index(found.atoms[b])] = (
+                    flat[a] and flat[b]
+                )
+    return {
+        bond: flat for bond, flat in bonds.items() if bond[0] < bond[1] or bond[::-1] not in bonds
     }
-    bonds = [*kinds, (carbonyl, N)]
-    around: dict[int, list[int]] = {carbonyl: [carbonyl - 1, carbonyl + 1]}
+
+
+def bonded_groups(polymer: Polymer, code: int) -> dict[str, list[tuple[int, ...]]]:
+    """A residue's bonds, angles and rigid torsions, with those of the link before it."""
+    own = slot_bonds(polymer, code)
+    last, first = map(polymer.atom_names[code].index, polymer.link_atoms)
+    before = sorted(sum(bond) - last - polymer.slots for bond in own if last in bond)
+    bonds = [*own, (last - polymer.slots, first)]
+    around: dict[int, list[int]] = {last - polymer.slots: before}
     for a, b in [*bonds, *(bond[::-1] for bond in bonds)]:
         around.setdefault(a, []).append(b)
     angles = [(a, m, b) for m, near in around.items() for a, b in combinations(near, 2)]
-    angles.remove((carbonyl - 1, carbonyl, carbonyl + 1))  # the previous residue's own
-    rigid = [OMEGA, *((m, *near) for m, near in around.items() if len(near) == 3)]
-    for (b, c), kind in kinds.items():
-        if kind in (BondType.AROMATIC_SINGLE, BondType.AROMATIC_DOUBLE):
-            rigid += [(a, b, c, d) for a, d in product(around[b], around[c]) if a != c and d != b]
-    if LETTERS[code] == "R":
+    angles = [angle for angle in angles if max(angle) >= 0]  # not the previous residue's own
+    rigid = [OMEGA] if polymer is PROTEIN else []
+    rigid += [(m, *near) for m, near in around.items() if len(near) == 3]
+    for b, c in (bond for bond, flat in own.items() if flat):
+        rigid += [(a, b, c, d) for a, d in product(around[b], around[c]) if a != c and d != b]
+    if polymer.components[code] == "ARG":
         rigid.append(ARGININE_PLANE)
     return {"bond": bonds, "angle": angles, "rigid": rigid}
 
@@ -98,13 +149,17 @@ def measure(model: Model, rows: np.ndarray, slots: tuple[int, ...]) -> np.ndarra
     return bond_angles(points) if len(slots) == 3 else dihedrals(points)
 
 
-def ideal(values: np.ndarray, atoms: int) -> float:
-    """The median. A flat torsion is given as 0, and stands for 180° as well."""
-    return 0.0 if atoms == 4 and np.median(np.abs(np.sin(values))) < 0.2 else np.median(values)
+def ideal(values: np.ndarray, atoms: int, polymer: Polymer) -> float:
+    """The median. In protein, whose peptides may be cis, a flat torsion is given as 0 and stands
+    for 180° as well. Elsewhere it is 180° or 360°.
+    """
+    if atoms < 4 or np.median(np.abs(np.sin(values))) >= 0.2:
+        return np.median(values)
+    return 0.0 if polymer is PROTEIN else np.pi * (1 + (np.median(np.cos(values)) > 0))
 
 
 def padded(kind: str, groups: list[dict[tuple[int, ...], float]]) -> dict[str, np.ndarray]:
-    groups = [*groups, groups[LETTERS.index("A")]]  # UNK
+    groups = [*groups, groups[0]]  # an unknown residue has some of the atoms of A
     longest = max(groups, key=len)
     slots = np.zeros((len(groups), len(longest), len(next(iter(longest)))), np.int8)
     values = np.full(slots.shape[:2], np.nan, np.float32)
@@ -164,23 +219,41 @@ def conformers(
     return local[chosen], -np.log(share[:, None, None] * (given / overall)[wells[chosen]])
 
 
-def derive(folder: Path) -> dict[str, np.ndarray]:
-    model, ordered = load(folder)
-    backbone = np.array([torsions_of(model, PHI), torsions_of(model, PSI)])
-    ordered &= np.isfinite(backbone).all(axis=0)
+def sampled(model: Model, ordered: np.ndarray) -> list[np.ndarray]:
+    """Rows, for each letter."""
     print(f"{ordered.sum():,} well-ordered residues")
     rng = np.random.default_rng(0)
-    samples = [
+    return [
         rng.permutation(np.flatnonzero(ordered & (model.codes == code)))[:SAMPLES]
-        for code in range(UNKNOWN)
+        for code in range(model.polymer.unknown)
     ]
+
+
+def covalent_tables(model: Model, samples: list[np.ndarray]) -> dict[str, np.ndarray]:
     tables = {}
     for kind in ("bond", "angle", "rigid"):
         ideals = [
-            {s: ideal(measure(model, rows, s), len(s)) for s in bonded_groups(code)[kind]}
+            {
+                slots: ideal(measure(model, rows, slots), len(slots), model.polymer)
+                for slots in bonded_groups(model.polymer, code)[kind]
+            }
             for code, rows in enumerate(samples)
         ]
         tables |= padded(kind, ideals)
+    return tables
+
+
+def derive_nucleic(folder: Path) -> dict[str, np.ndarray]:
+    model, ordered = load_nucleotides(folder)
+    return covalent_tables(model, sampled(model, ordered))
+
+
+def derive_protein(folder: Path) -> dict[str, np.ndarray]:
+    model, ordered = load(folder)
+    backbone = np.array([torsions_of(model, PHI), torsions_of(model, PSI)])
+    ordered &= np.isfinite(backbone).all(axis=0)
+    samples = sampled(model, ordered)
+    tables = covalent_tables(model, samples)
 
     plots = stereo.ramachandran_terms(model)
     in_plot = [ordered[plots.residues] & (plots.values == kind) for kind in range(6)]
@@ -215,4 +288,6 @@ def derive(folder: Path) -> dict[str, np.ndarray]:
 
 
 if __name__ == "__main__":
-    np.savez_compressed(stereo.TABLES_FILE, **derive(Path(sys.argv[1])))
+    chosen = POLYMERS[sys.argv[1]]
+    derive = derive_protein if chosen is PROTEIN else derive_nucleic
+    np.savez_compressed(stereo.TABLE_FILES[chosen], **derive(Path(sys.argv[2])))

@@ -14,9 +14,9 @@ from topmast_orchestrator.stage_names import refiner, scorer
 
 if TYPE_CHECKING:
     from topmast_core.density import DensityMap
+    from topmast_core.imported_model import ImportedModel
     from topmast_core.model import Model
     from topmast_core.source_file import OutputFiles
-    from topmast_refiner.obstacles import Obstacles
 
 VARIANTS = 5  # the paper's models for each Cα model
 EXTERNAL = Refiner.MDFF, Refiner.ROSETTA
@@ -34,10 +34,9 @@ def refine_backbone(
     settings = plan.job.settings
     if settings.refiner is Refiner.NONE:
         return {label: backbone}
-    obstacles = [plan.run("obstacles", refiner.obstacles, specimen.kept)] if specimen.kept else []
     return {
         _variant_label(label, n): refine_once(
-            plan, specimen.density, label, backbone, *obstacles, variant=n
+            plan, specimen.density, label, backbone, *specimen.kept, variant=n
         )
         for n in range(VARIANTS if settings.effort is Effort.EXHAUSTIVE else 1)
     }
@@ -49,7 +48,7 @@ def _variant_label(label: str, variant: int) -> str:
 
 def refine_once(
     plan: Plan, density: Ref[DensityMap], label: str, backbone: Ref[Model],
-    *obstacles: Ref[Obstacles], variant: int = 0,
+    *kept: Ref[ImportedModel], variant: int = 0,
 ) -> Ref[Model]:  # fmt: skip
     """One all-atom model by the chosen refiner. MDFF and Rosetta start from the built-in one's."""
     settings = plan.job.settings
@@ -57,7 +56,7 @@ def refine_once(
     external = settings.refiner in EXTERNAL
     own = 0 if external else variant
     built = plan.run(
-        f"refine/{_variant_label(label, own)}", refiner.refine, density, backbone, *obstacles,
+        f"refine/{_variant_label(label, own)}", refiner.refine, density, backbone, *kept,
         resolution=resolution, variant=seed if own else 0,
     )  # fmt: skip
     if not external:

@@ -6,12 +6,12 @@ from functools import partial
 import gemmi
 import numpy as np
 
+from topmast_core.chemistry.slots import slot_elements
 from topmast_core.density import DensityMap
 from topmast_core.grouping import groups
 from topmast_core.model import Model
 from topmast_core.shells import ShellCorrelation, Shells
 from topmast_core.splat import add_gaussians
-from topmast_core.stereochemistry import ELEMENTS
 from topmast_core.threads import together
 
 B_PER_VARIANCE = 8 * np.pi**2
@@ -47,11 +47,12 @@ def model_density(model: Model, grid: DensityMap, resolution: float | None = Non
     """
     grid = _cubic(grid)
     there, voxel = model.present, grid.voxel_size[0]
-    centres, elements = grid.to_voxels(model.atoms[there]), ELEMENTS[model.codes][there]
+    table = slot_elements(model.polymer)
+    centres, elements = grid.to_voxels(model.atoms[there]), table[model.codes][there]
     b_factors = np.clip(np.nan_to_num(model.b_factors[there]), 0, 1000).astype(float)
     blur = max(B_PER_VARIANCE * (SHARPEST * voxel) ** 2 - b_factors.min(initial=1000), 0)
     values = np.zeros_like(grid.values)
-    for element in "CNOS":
+    for element in np.unique(table[table != ""]).tolist():
         own, factors = elements == element, gemmi.Element(element).c4322
         for a, b in zip(factors.a, factors.b, strict=True):
             sigmas = np.sqrt((b_factors[own] + b + blur) / B_PER_VARIANCE) / voxel

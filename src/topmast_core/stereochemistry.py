@@ -1,9 +1,9 @@
-"""What protein geometry should be, and how far a model is from it.
+"""What a polymer's geometry should be, and how far a model is from it.
 
 The tables are written by `scripts/derive_stereochemistry.py`, which describes them.
 """
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import cache
 from pathlib import Path
 
@@ -12,8 +12,8 @@ from pydantic import BaseModel
 from scipy import ndimage
 
 from topmast_core.amino_acids import LETTERS
-from topmast_core.chemistry.polymer import PROTEIN
-from topmast_core.chemistry.slots import slot_elements
+from topmast_core.chemistry.polymer import NUCLEIC_ACID, PROTEIN, Polymer
+from topmast_core.chemistry.slots import slot_names
 from topmast_core.model import Model
 from topmast_core.structure.clashes import measure_clashes
 from topmast_core.structure.from_model import as_structure
@@ -27,17 +27,18 @@ from topmast_core.torsions import (
     ramachandran_kinds,
 )
 
-TABLES_FILE = Path(__file__).parent / "data" / "stereochemistry.npz"
+TABLE_FILES = {
+    PROTEIN: Path(__file__).parent / "data" / "stereochemistry.npz",
+    NUCLEIC_ACID: Path(__file__).parent / "data" / "nucleic_stereochemistry.npz",
+}
 CYSTEINE, SG = LETTERS.index("C"), 5
 
-# (21, 14) the element in each slot of each amino acid; "" where there is none.
-ELEMENTS = slot_elements(PROTEIN)
-HAS_SLOT = ELEMENTS != ""
+HAS_SLOT = slot_names(PROTEIN) != ""  # (21, 14)
 
 
 @cache
-def tables() -> dict[str, np.ndarray]:
-    return dict(np.load(TABLES_FILE))
+def tables(polymer: Polymer = PROTEIN) -> dict[str, np.ndarray]:
+    return dict(np.load(TABLE_FILES[polymer]))
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class Terms:
 
 def terms(model: Model, kind: str) -> Terms:
     """A model's "bond" (Å), "angle" or "rigid" (radians), or "chi" (a `torsion_energy`) terms."""
-    slots, values = tables()[f"{kind}_slots"], tables()[f"{kind}_values"]
+    slots, values = (tables(model.polymer)[f"{kind}_{part}"] for part in ("slots", "values"))
     rows, columns = np.nonzero(~np.isnan(values)[model.codes])
     atoms, there = find_atoms(model, rows, slots[model.codes[rows], columns])
     return Terms(rows[there], atoms[there], values[model.codes[rows], columns][there])
@@ -66,6 +67,14 @@ def ramachandran_terms(model: Model) -> Terms:
     rows = np.arange(len(model.codes))
     atoms, there = find_atoms(model, rows, np.array([PHI + PSI]))
     return Terms(rows[there], atoms[there], ramachandran_kinds(model)[there])
+
+
+def torsion_pairs(model: Model) -> Terms:
+    """All that have a `torsion_energy` table, which so far only protein's do."""
+    if "torsion_energy" not in tables(model.polymer):
+        return Terms(np.empty(0, int), np.empty((0, 8), int), np.empty(0))
+    parts = astuple(ramachandran_terms(model)), astuple(terms(model, "chi"))
+    return Terms(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def torsion_energies(model: Model, pairs: Terms, energy: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Torsion angles, and which atoms of a model define them.
 
-Atoms are named by their row in `model.atoms.reshape(-1, 3)`. Seen from one residue, slots 0 to 13
-are its own, negative ones its predecessor's and those from 14 up its successor's.
+Atoms are named by their row in `model.atoms.reshape(-1, 3)`. Seen from one residue, negative slots
+are its predecessor's, and those past its own are its successor's.
 """
 
 import numpy as np
@@ -43,10 +43,10 @@ def bond_angles(points: np.ndarray) -> np.ndarray:
 def find_atoms(model: Model, rows: np.ndarray, slots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """(n, k) atoms in (n, k) slots seen from (n,) residues, and (n,) whether all k are there."""
     linked = np.concatenate([[False], model.consecutive, [False]])
-    atoms = rows[:, None] * SLOTS + slots
+    atoms = rows[:, None] * model.polymer.slots + slots
     there = model.present.ravel().take(atoms, mode="clip")
     there &= (slots >= 0) | linked[rows, None]
-    there &= (slots < SLOTS) | linked[rows + 1, None]
+    there &= (slots < model.polymer.slots) | linked[rows + 1, None]
     return atoms, there.all(axis=1)
 
 

@@ -5,9 +5,9 @@ from topmast_core.amino_acids import CB
 from topmast_core.stereochemistry import HAS_SLOT, summarise_geometry
 from topmast_core.torsions import OMEGA, residue_torsions
 from topmast_refiner.backbone import build_backbone
+from topmast_refiner.constraints import UNCONSTRAINED
 from topmast_refiner.contacts import disulfides
 from topmast_refiner.minimisation import Objective
-from topmast_refiner.obstacles import NO_OBSTACLES
 from topmast_refiner.rounds import complete
 from topmast_refiner.target import make_target
 
@@ -30,19 +30,19 @@ def test_cis_prolines_are_found_from_cas(deposited, trace_of):
 def test_packing_makes_disulfides_without_a_map(deposited):
     model = deposited("21457_spike_ntd")
     bare = model.replace(atoms=np.where(np.arange(14)[:, None] < CB, model.atoms, np.nan))
-    assert len(disulfides(model))
-    assert disulfides(complete(bare, NO_OBSTACLES)).tolist() == disulfides(model).tolist()
+    true, made = (disulfides(own, UNCONSTRAINED) for own in (model, complete(bare, UNCONSTRAINED)))
+    assert len(true) and made.tolist() == true.tolist()
 
 
 def test_packing_gives_every_atom_and_few_clashes(reference, trace_of):
-    built = complete(trace_of(reference), NO_OBSTACLES)
+    built = complete(trace_of(reference), UNCONSTRAINED)
     assert (np.isfinite(built.atoms[..., 0]) == HAS_SLOT[built.codes]).all()
     assert summarise_geometry(built).clashes / 1000 * len(built.points) < 0.05 * len(built.codes)
 
 
 @pytest.mark.parametrize("variables", [slice(0, 3), slice(3, 4)], ids=["positions", "widths"])
 def test_the_gradient_is_the_energys_slope(reference, density, variables):
-    target, model = make_target(density, reference, NO_OBSTACLES, 3.0)
+    target, model = make_target(density, reference, UNCONSTRAINED, 3.0)
     objective = Objective(target, model, 3.0, anchors=model.cas + 0.3)
     rng = np.random.default_rng(0)
     x = objective.start + rng.normal(0, 0.1, objective.start.shape).astype(np.float32)

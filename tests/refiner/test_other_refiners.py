@@ -14,9 +14,9 @@ from topmast_orchestrator.known import Known
 from topmast_orchestrator.machine import Job, Plan
 from topmast_orchestrator.refinement import refine_backbone
 from topmast_refiner import rosetta
+from topmast_refiner.constraints import UNCONSTRAINED
 from topmast_refiner.installed import ROSETTA
 from topmast_refiner.mdff import mdff
-from topmast_refiner.obstacles import NO_OBSTACLES
 from topmast_refiner.rounds import complete
 
 # It returns the template, with each residue that the FASTA adds put far out in the solvent.
@@ -95,7 +95,7 @@ def test_rosettas_absence_and_its_failure_are_explained(reference, density, inst
 
 def test_mdff_pulls_a_model_into_its_map_the_same_way_each_time(reference, simulate, rmsd):
     pytest.importorskip("pdbfixer")
-    piece = complete(reference.select("residues", np.r_[10:18, 20:26, 28]), NO_OBSTACLES)
+    piece = complete(reference.select("residues", np.r_[10:18, 20:26, 28]), UNCONSTRAINED)
     density, start = simulate(piece), piece.replace(atoms=piece.atoms + 0.8)
     fitted = mdff(density, start)
     assert rmsd(fitted.cas, piece.cas) < 0.7 * rmsd(start.cas, piece.cas)

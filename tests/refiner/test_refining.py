@@ -6,9 +6,9 @@ from topmast_core import threads
 from topmast_core.amino_acids import CA, CB, UNKNOWN
 from topmast_core.secondary_structure import secondary_structure
 from topmast_core.stereochemistry import HAS_SLOT, summarise_geometry
+from topmast_core.structure.from_model import as_structure
 from topmast_refiner import parts
 from topmast_refiner.assessment import assess
-from topmast_refiner.obstacles import Obstacles
 from topmast_refiner.refining import refine
 
 
@@ -107,9 +107,11 @@ def test_predicted_residues_keep_their_shape_without_density(reference, simulate
     assert rmsd(refined.cas[predicted], reference.cas[predicted]) < 0.6
 
 
-def test_obstacles_are_kept_clear_of(reference, density, trace):
+def test_fixed_atoms_are_kept_clear_of(reference, density, trace):
     tip = reference.atoms[np.isfinite(reference.atoms[:, 8, 0]), 8][:3]
-    refined = refine(density, trace, Obstacles(atoms=tip))
+    structure = as_structure(reference)
+    kept = structure.fixing(KDTree(tip).query(structure.atoms.xyz)[0] < 0.01)
+    refined = refine(density, trace, kept)
     assert KDTree(refined.points).query(tip)[0].min() > 2.2
 
 

@@ -9,7 +9,7 @@ from topmast_core.density import DensityMap
 from topmast_core.model import Model
 from topmast_core.model_density import correlation, model_density
 from topmast_core.record import Record
-from topmast_refiner.obstacles import NO_OBSTACLES
+from topmast_refiner.constraints import UNCONSTRAINED
 from topmast_refiner.restraints import Restraints
 
 RESOLUTION, B_FACTOR = 3.0, 80.0  # Å and Å²: the same for every model, so that they compare
@@ -35,7 +35,7 @@ def assess(density: DensityMap, model: Model) -> Assessment:
     even = model.replace(b_factors=np.full_like(model.b_factors, B_FACTOR))
     maps = density.values, model_density(even, density, RESOLUTION).values
     fit = correlation(*(own - ndimage.gaussian_filter(own, SOLVENT_BLUR) for own in maps))
-    restraints = Restraints(model, NO_OBSTACLES)
+    restraints = Restraints(model, UNCONSTRAINED)
     x = np.pad(restraints.points, ((0, 0), (0, 1)))
     restraints.find_neighbours(x)
     strain = restraints.energy(x)[0] / len(model.codes)

@@ -6,8 +6,8 @@ from topmast_core.density import DensityMap
 from topmast_core.model import Model
 from topmast_core.model_density import masked_powers
 from topmast_core.shells import BROADEST
+from topmast_refiner.constraints import Constraints, residue_keys
 from topmast_refiner.minimisation import minimise
-from topmast_refiner.obstacles import NO_OBSTACLES
 from topmast_refiner.target import make_target, working_resolution
 
 ITERATIONS = 50
@@ -17,8 +17,10 @@ LOWEST_B = 5.0  # Å²; a map can be sharpened past what any B factor describes
 def fit_b_factors(density: DensityMap, model: Model, resolution: float | None) -> Model:
     """B factors for atoms that another program has placed."""
     resolution = working_resolution(density, model, resolution)
-    target, model = make_target(density, model, NO_OBSTACLES, resolution)
-    model = minimise(target, model, ITERATIONS, held=np.ones(len(model.codes), bool))
+    target, model = make_target(
+        density, model, Constraints(fixed_keys=residue_keys(model)), resolution
+    )
+    model = minimise(target, model, ITERATIONS)
     return on_map_scale(density, model, resolution)
 
 

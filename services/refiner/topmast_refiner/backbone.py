@@ -52,11 +52,11 @@ class _Evidence:
 
 
 def build_backbone(
-    model: Model, target: Target | None = None, held: np.ndarray | None = None
+    model: Model, target: Target | None = None, fixed: np.ndarray | None = None
 ) -> Model:
     """The model with N, C and O everywhere; side chains are not moved along.
 
-    Peptides that touch the (residues,) which are `held` are built only if they are missing.
+    Peptides that touch the (residues,) which are `fixed` are built only if they are missing.
     """
     evidence = None
     if target:
@@ -70,9 +70,9 @@ def build_backbone(
             np.arange(len(links)), _best_spins(model, links, peptides, costs, evidence)
         ]
         new = _to_replace(model, links, chosen)
-        if held is not None:
+        if fixed is not None:
             missing = np.isnan(_known(model, links)).any(axis=(1, 2))
-            new &= missing | ~(held[links] | held[links + 1])
+            new &= missing | ~(fixed[links] | fixed[links + 1])
         atoms[links[new], C], atoms[links[new], O] = chosen[new, 0], chosen[new, 1]
         atoms[links[new] + 1, N] = chosen[new, 2]
     return _with_ends(model.replace(atoms=atoms))

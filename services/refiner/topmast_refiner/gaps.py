@@ -112,7 +112,7 @@ def grow(target: Target, model: Model) -> Model:
     wanted[ends, O] = wanted[ends, CB + 1 :] = True  # these may have taken the chain's density
     free = target.unexplained(model, wanted)
     built = np.concatenate(
-        [model.atoms[~ends, :O].reshape(-1, 3), model.cas, target.obstacles.atoms]
+        [model.atoms[~ends, :O].reshape(-1, 3), model.cas, target.constraints.points]
     )
     search = _Search(model, free.replace(values=free.values / usual), KDTree(built))
 

@@ -8,7 +8,7 @@ from itertools import pairwise, product
 import numpy as np
 from scipy import special
 
-from topmast_core.amino_acids import CA, SLOTS
+from topmast_core.chemistry.polymer import ANCHOR
 from topmast_core.model import Model
 from topmast_core.threads import threaded_map
 from topmast_refiner import misfit
@@ -19,7 +19,7 @@ from topmast_refiner.target import NARROWEST, Target
 TILE = 96  # voxels along a side, at most: a tile stays in the processor's cache
 TILE_MARGIN = 1.0  # voxels that an atom may move or spread before the tiles are listed again
 BATCH = 25  # iterations between listings of neighbours
-TETHER = 0.7  # Å that a Cα may stray from where it was found before the pull on it levels off
+TETHER = 0.7  # Å that an anchor may stray from where it was found before the pull on it levels off
 TETHER_WEIGHT = 4.0
 WIDTH_RANGE = misfit.WIDEST - NARROWEST
 
@@ -64,15 +64,13 @@ class Objective:
         model: Model,
         slack: float,
         anchors: np.ndarray | None = None,
-        held: np.ndarray | None = None,
         run: Callable = map,
     ) -> None:
         self.target, self.run = target, run
-        self.restraints = Restraints(model, target.obstacles, slack, anchors)
-        still = np.ones(len(self.restraints.points), bool)  # obstacles have B factors, but stay put
-        still[: self.restraints.count] = (
-            held is not None and held[self.restraints.present.nonzero()[0]]
-        )
+        self.restraints = Restraints(model, target.constraints, slack, anchors)
+        still = np.ones(len(self.restraints.points), bool)  # these have B factors, but stay put
+        fixed = target.constraints.fixed(model)
+        still[: self.restraints.count] = fixed[self.restraints.present.nonzero()[0]]
         self.still = np.flatnonzero(still)
         anchors = np.full_like(model.cas, np.nan) if anchors is None else anchors
         atoms, masses = target.atoms(model)
@@ -80,7 +78,8 @@ class Objective:
         self.start = np.column_stack([self.restraints.points, blur]).astype(np.float32)
         self.all_tiles = [_Tile(target, b, masses) for b in _boxes(target.density.values.shape)]
         anchored = np.flatnonzero(~np.isnan(anchors[:, 0]))
-        self.cas, self.anchors = self.restraints.index[anchored * SLOTS + CA], anchors[anchored]
+        self.tethered = self.restraints.index[anchored * model.polymer.slots + ANCHOR]
+        self.anchors = anchors[anchored]
         self.origin = np.append(target.density.origin, 0).astype(np.float32)
 
     def in_voxels(self, x: np.ndarray) -> np.ndarray:
@@ -106,10 +105,10 @@ class Objective:
         slopes[:, 3] *= blur * (1 - blur / WIDTH_RANGE) * self.target.spacing
         gradient += slopes * np.float32(self.target.weight / self.target.spacing)
 
-        strayed = (x[self.cas, :3] - self.anchors) / TETHER
+        strayed = (x[self.tethered, :3] - self.anchors) / TETHER
         stretch = np.sqrt(1 + np.square(strayed).sum(axis=1, keepdims=True))
         energy += TETHER_WEIGHT * stretch.sum(dtype=float)
-        gradient[self.cas, :3] += TETHER_WEIGHT / TETHER * strayed / stretch
+        gradient[self.tethered, :3] += TETHER_WEIGHT / TETHER * strayed / stretch
         gradient[self.still, :3] = 0
         return energy, gradient
 
@@ -121,11 +120,10 @@ def minimise(
     slack: float = 1.0,
     *,
     anchors: np.ndarray | None = None,
-    held: np.ndarray | None = None,
 ) -> Model:
-    """`anchors` are (residues, 3) Å where each Cα was found, or NaN; `held` residues stay put."""
+    """`anchors` are (residues, 3) Å where each anchor atom was found, or NaN."""
     with threaded_map() as spread:
-        objective = Objective(target, model, slack, anchors, held, spread)
+        objective = Objective(target, model, slack, anchors, spread)
         x, descent = objective.start, Descent(objective.start.size)
         for _ in range(iterations // BATCH):
             objective.find_neighbours(x)
@@ -134,4 +132,6 @@ def minimise(
     atoms, b_factors = model.atoms.copy(), model.b_factors.copy()
     atoms[present] = x[own, :3]
     b_factors[present] = target.b_factors(objective.in_voxels(x)[own, 3])
-    return model.replace(atoms=atoms, b_factors=np.where(present, b_factors, b_factors[:, [CA]]))
+    return model.replace(
+        atoms=atoms, b_factors=np.where(present, b_factors, b_factors[:, [ANCHOR]])
+    )

@@ -10,7 +10,7 @@ from topmast_core.compiling import compiled_fast
 from topmast_core.model import Model
 from topmast_core.stereochemistry import CYSTEINE, HAS_SLOT, SG
 from topmast_refiner import contacts
-from topmast_refiner.obstacles import Obstacles
+from topmast_refiner.constraints import Constraints
 
 SWEEPS, SETTLING_SWEEPS = 12, 2
 JAMMED = 4.0  # a residue whose best option clashes by this much is pressed to try others
@@ -23,13 +23,13 @@ TOUCHING = 3.47  # Å; atoms further apart cost nothing
 BACKBONE_EXTENT = 2.8  # Å from a Cα
 
 
-def pack(model: Model, obstacles: Obstacles, options: np.ndarray, costs: np.ndarray) -> np.ndarray:
-    """(residues, 14, 3) Å with one of each residue's options. An obstacle is a row of one atom."""
-    count, others = len(model.codes), len(obstacles.atoms)
-    atoms = np.concatenate([model.atoms, np.tile(obstacles.atoms[:, None], (1, SLOTS, 1))])
-    kinds = np.concatenate(
-        [contacts.KINDS[model.codes], np.full((others, SLOTS), contacts.FOREIGN)]
-    )
+def pack(
+    model: Model, constraints: Constraints, options: np.ndarray, costs: np.ndarray
+) -> np.ndarray:
+    """(residues, 14, 3) Å with one of each residue's options. A fixed atom is a row by itself."""
+    count, others = len(model.codes), len(constraints.points)
+    atoms = np.concatenate([model.atoms, np.tile(constraints.points[:, None], (1, SLOTS, 1))])
+    kinds = np.concatenate([contacts.kinds(model), np.full((others, SLOTS), contacts.FOREIGN)])
     sizes = np.append(HAS_SLOT[model.codes].sum(axis=1), np.ones(others, int))
     reach = np.linalg.norm(np.nan_to_num(options - model.cas[:, None, None]), axis=-1).max((1, 2))
     reach = np.append(np.clip(reach, 2.5, 7.5), np.zeros(others))

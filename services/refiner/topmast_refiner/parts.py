@@ -1,6 +1,7 @@
 """Refining a large assembly a few chains at a time, so that its memory stays bounded."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import count
 
 import numpy as np
@@ -10,18 +11,18 @@ from topmast_core.model import Model
 from topmast_core.model_density import MARGIN
 from topmast_core.stage import report_progress
 from topmast_core.threads import map_in_threads
-from topmast_refiner.obstacles import Obstacles
+from topmast_refiner.constraints import Constraints
 
 LARGEST_BOX = 160.0**3  # Å³
 MOST_AT_ONCE = 4  # parts
-REACH = 12.0  # Å from a Cα, within which an obstacle matters
+REACH = 12.0  # Å from a Cα, within which a fixed atom matters
 TOUCH = 15.0  # Å between Cα whose side chains could meet
 
 
 def in_parts(
-    model: Model, obstacles: Obstacles, refine: Callable[[np.ndarray, Obstacles], Model]
+    model: Model, constraints: Constraints, refine: Callable[[np.ndarray, Constraints], Model]
 ) -> Model:
-    """Join what `refine` makes of each part's rows. To one part, the others are obstacles."""
+    """Join what `refine` makes of each part's rows. To one part, the others are fixed atoms."""
     parts = _split(model, np.arange(len(model.codes)))
     atoms = [model.select("residues", rows).points for rows in parts]
     trees, finished = [KDTree(model.cas[rows]) for rows in parts], count(1)
@@ -31,9 +32,11 @@ def in_parts(
     ]
 
     def refine_part(index: int) -> Model:
-        others = np.concatenate([obstacles.atoms, *(atoms[other] for other in sorted(near[index]))])
+        others = np.concatenate(
+            [constraints.points, *(atoms[other] for other in sorted(near[index]))]
+        )
         distances = trees[index].query(others, distance_upper_bound=REACH)[0]
-        refined = refine(parts[index], Obstacles(atoms=others[np.isfinite(distances)]))
+        refined = refine(parts[index], replace(constraints, points=others[np.isfinite(distances)]))
         report_progress(next(finished) / len(parts))
         return refined
 

@@ -5,9 +5,10 @@ import numpy as np
 from topmast_core.amino_acids import CB
 from topmast_core.density import DensityMap
 from topmast_core.model import Model, backbone_atoms
+from topmast_core.structure.structure import Structure
 from topmast_refiner.backbone import build_backbone
+from topmast_refiner.constraints import UNCONSTRAINED, Constraints
 from topmast_refiner.gaps import open_tears
-from topmast_refiner.obstacles import NO_OBSTACLES, Obstacles
 from topmast_refiner.parts import in_parts
 from topmast_refiner.rounds import complete, run_rounds
 
@@ -17,24 +18,25 @@ SHAKE = 0.25  # Å along each axis, for the residues of a variant
 def refine(
     density: DensityMap,
     model: Model,
-    obstacles: Obstacles | None = None,
+    kept: Structure | None = None,
     *,
     resolution: float | None = None,
     variant: int = 0,
 ) -> Model:
     """All atoms, refined against the map. The model needs no more than its Cα atoms.
 
+    It keeps clear of the fixed atoms of the user's `kept` structure.
     A `variant` other than 0 is a seed: it starts from shaken Cα and from rotamers drawn by lot.
     """
     if not len(model.codes):
         return model
     model = open_tears(model)
     # A bare trace gets its backbone and Cβ first, so that each part leaves room for the others'.
-    model = build_backbone(model, held=np.ones(len(model.codes), bool))
+    model = build_backbone(model, fixed=np.ones(len(model.codes), bool))
     ideal = backbone_atoms(model.atoms[:, :CB], model.codes)["atoms"]
     model = model.replace(atoms=np.where(model.present[..., None], model.atoms, ideal))
 
-    def refine_part(rows: np.ndarray, near: Obstacles) -> Model:
+    def refine_part(rows: np.ndarray, near: Constraints) -> Model:
         rng = np.random.default_rng([variant, rows[0]]) if variant else None
         start = found = model.select("residues", rows)
         if rng:
@@ -42,4 +44,5 @@ def refine(
             start = found.replace(atoms=found.atoms + shakes[:, None])
         return run_rounds(density, complete(start, near), near, resolution, found=found, rng=rng)[0]
 
-    return in_parts(model, obstacles or NO_OBSTACLES, refine_part)
+    constraints = Constraints(kept.fixed_points.astype(np.float32)) if kept else UNCONSTRAINED
+    return in_parts(model, constraints, refine_part)

@@ -1,5 +1,6 @@
 """`topmast refine`: anyone's model, refined in place in its own file's terms."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,8 +18,8 @@ from topmast_core.structure.annotating import with_implied_links
 from topmast_core.structure.structure import Structure
 from topmast_core.structure.views import protein_of
 from topmast_core.structure.writing import to_mmcif
+from topmast_refiner.constraints import Constraints
 from topmast_refiner.fixing import fix_unrestrained
-from topmast_refiner.obstacles import Obstacles
 from topmast_refiner.parts import in_parts
 from topmast_refiner.rewriting import rewritten
 from topmast_refiner.rounds import complete, run_rounds
@@ -41,27 +42,27 @@ def refine_file(
 ) -> RefinedFile:
     """No residue is added, dropped or renamed, and all that is not protein stays where it is."""
     protein = fix_unrestrained(protein_of(structure))
-    atoms, start = protein.structure.atoms, _broken_at_tears(protein.model)
-    if len(atoms.name) < len(structure.atoms.name):
+    if len(protein.structure.atoms.name) < len(structure.atoms.name):
         give_notice("Hydrogens and alternative conformations are left out of the refined model.")
-    held, obstacles = protein.fixed, Obstacles(atoms=atoms.xyz[atoms.fixed & protein.outside])
+    start, held = _broken_at_tears(protein.model), int(protein.fixed.sum())
+    constraints = Constraints.of(replace(protein, model=start))
     # The file's B column may hold pLDDT.
-    model = complete(start, obstacles, held).replace(b_factors=np.zeros_like(start.b_factors))
+    model = complete(start, constraints).replace(b_factors=np.zeros_like(start.b_factors))
     coarse = density.resampled(RESOLUTIONS[1] / 2)
     if map_model_correlation(coarse, model, RESOLUTIONS[1]) < LEAST_CORRELATION:
         raise InputError(f"{structure.name} does not lie in the map; place it with topmast fit.")
-    if held.any():
-        give_notice(f"{held.sum()} residues are modified or bound to a ligand, and were not moved.")
+    if held:
+        give_notice(f"{held} residues are modified or bound to a ligand, and were not moved.")
 
     resolutions = []
 
-    def refine_part(rows: np.ndarray, near: Obstacles) -> Model:
+    def refine_part(rows: np.ndarray, near: Constraints) -> Model:
         part = model.select("residues", rows)
-        part, reached = run_rounds(density, part, near, resolution, held=held[rows])
+        part, reached = run_rounds(density, part, near, resolution)
         resolutions.append(reached)
         return part
 
-    model = in_parts(model, obstacles, refine_part)
+    model = in_parts(model, constraints, refine_part)
     refined = with_implied_links(rewritten(protein, model))
     reached = round(float(np.median(resolutions)), 2)
     before = _quality(density, start, structure, reached)
@@ -71,7 +72,7 @@ def refine_file(
     return RefinedFile(
         mmcif=OutputFile.of_text("model.cif", to_mmcif(refined)),
         resolution=reached,
-        held=held.sum(),
+        held=held,
         before=before,
         after=after,
     )

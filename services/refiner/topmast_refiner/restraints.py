@@ -7,11 +7,12 @@ from scipy import ndimage, sparse
 from scipy.spatial import KDTree
 
 from topmast_core import stereochemistry as stereo
-from topmast_core.amino_acids import CA, CB, SLOTS, C, N, O
+from topmast_core.amino_acids import CB, C, N, O
+from topmast_core.chemistry.polymer import ANCHOR, FOURTH
 from topmast_core.model import Model
 from topmast_core.torsions import dihedrals
 from topmast_refiner import contacts, strain
-from topmast_refiner.obstacles import Obstacles
+from topmast_refiner.constraints import Constraints
 
 # Standard deviations, in Å and radians.
 BOND, ANGLE_SPAN, RIGID, OMEGA = 0.02, 0.035, 0.05, 0.09
@@ -48,27 +49,27 @@ def _limits(low: np.ndarray | float, high: np.ndarray | float, sigma: float, n: 
 
 
 class Restraints:
-    """Atoms are numbered as in `model.atoms[present]`, and the obstacles follow them.
+    """Atoms are numbered as in `model.atoms[present]`, and the fixed points follow them.
 
     `slack` widens bonds, angles and planes, which lets a rough model move quickly.
-    `anchors` are (residues, 3) Å where each Cα was found, or NaN.
+    `anchors` are (residues, 3) Å where each anchor atom was found, or NaN.
     """
 
     def __init__(
         self,
         model: Model,
-        obstacles: Obstacles,
+        constraints: Constraints,
         slack: float = 1.0,
         anchors: np.ndarray | None = None,
     ) -> None:
-        self.present = model.present
+        self.present, self.slots = model.present, model.polymer.slots
         self.index = np.cumsum(self.present).astype(np.int32) - 1  # by row of all the slots
         self.count = int(self.present.sum())
-        self.points = np.concatenate([model.atoms[self.present], obstacles.atoms])
+        self.points = np.concatenate([model.atoms[self.present], constraints.points])
         self.kinds = np.full(len(self.points), contacts.FOREIGN)
-        self.kinds[: self.count] = contacts.KINDS[model.codes][self.present]
+        self.kinds[: self.count] = contacts.kinds(model)[self.present]
         self._held: list[tuple[np.ndarray, np.ndarray]] = []
-        self._hold_bonds_and_angles(model, slack)
+        self._hold_bonds_and_angles(model, constraints, slack)
         self._hold_secondary_structure(model)
         self._hold_predictions(model, model.cas if anchors is None else anchors)
         self._hold_torsions(model, slack)
@@ -78,9 +79,9 @@ class Restraints:
     ) -> None:
         self._held.append((pairs, _limits(low, high, sigma, len(pairs))))
 
-    def _hold_bonds_and_angles(self, model: Model, slack: float) -> None:
+    def _hold_bonds_and_angles(self, model: Model, constraints: Constraints, slack: float) -> None:
         bonds, angles = stereo.terms(model, "bond"), stereo.terms(model, "angle")
-        bridged = contacts.disulfides(model) * SLOTS
+        bridged = contacts.disulfides(model, constraints) * self.slots
         bridges = self.index[bridged + stereo.SG]
         self.bonds = np.concatenate([self.index[bonds.atoms], bridges]).astype(np.int32)
         lengths = np.concatenate([bonds.values, np.full(len(bridges), contacts.DISULFIDE)])
@@ -102,19 +103,19 @@ class Restraints:
         self._closeness = three_bonds.astype(np.int8) + (three_bonds @ step).astype(np.int8)
 
     def _hold_secondary_structure(self, model: Model) -> None:
-        bonded = contacts.hydrogen_bonds(model) * SLOTS
+        bonded = contacts.hydrogen_bonds(model) * self.slots
         for slots, span in HYDROGEN_BOND_SPANS.items():
             self._hold(self.index[bonded + slots], *span, HYDROGEN_BOND)
 
     def _hold_predictions(self, model: Model, anchors: np.ndarray) -> None:
-        """Cα keep the distances that they came with, and carbonyls their present ones."""
+        """Anchors keep the distances that they came with, and fourth atoms their present ones."""
         rows = np.flatnonzero(model.predicted)
         cas = np.where(np.isnan(anchors), model.cas, anchors)
-        for slot, points in ((CA, cas[rows]), (O, model.atoms[rows, O])):
+        for slot, points in ((ANCHOR, cas[rows]), (FOURTH, model.atoms[rows, FOURTH])):
             pairs = KDTree(points).query_pairs(OWN_SHAPE_REACH, output_type="ndarray")
-            pairs = pairs[(pairs[:, 1] - pairs[:, 0] > 1) | (slot == O)]  # not across a peptide
+            pairs = pairs[(pairs[:, 1] - pairs[:, 0] > 1) | (slot == FOURTH)]  # not across a link
             lengths = np.linalg.norm(points[pairs[:, 0]] - points[pairs[:, 1]], axis=1)
-            self._hold(self.index[rows[pairs] * SLOTS + slot], lengths, lengths, OWN_SHAPE)
+            self._hold(self.index[rows[pairs] * self.slots + slot], lengths, lengths, OWN_SHAPE)
 
     def _hold_torsions(self, model: Model, slack: float) -> None:
         rigid = stereo.terms(model, "rigid")
@@ -122,13 +123,13 @@ class Restraints:
         ends = self.index[rigid.atoms[:, 0]], self.index[rigid.atoms[:, 3]]
         along = _lookup(self._lengths_of_bonds, *ends) == 0
         trans = along & (rigid.values == 0) & (np.cos(dihedrals(rigid.points(model))) < 0)
-        omega = (rigid.atoms[:, 0] % SLOTS == CA) & (rigid.atoms[:, 3] % SLOTS == CA)
+        omega = (rigid.atoms[:, ::3] % self.slots == ANCHOR).all(axis=1)
         self._rigid_angles = rigid.values + np.pi * trans
         self._rigid_weights = 0.5 / np.where(omega, OMEGA, RIGID * slack) ** 2
-        paired = stereo.ramachandran_terms(model), stereo.terms(model, "chi")
-        self._which = np.concatenate([part.values for part in paired]).astype(np.int32)
+        paired = stereo.torsion_pairs(model)
+        self._which = paired.values.astype(np.int32)
         self._tables = torsion_tables()
-        self._quads = self.index[np.concatenate([t.atoms.reshape(-1, 4) for t in (rigid, *paired)])]
+        self._quads = self.index[np.concatenate([t.atoms.reshape(-1, 4) for t in (rigid, paired)])]
         self._angles, self._torques = np.empty((2, len(self._quads)))
         self._slopes = np.empty((len(self._quads), 4, 3), np.float32)
 

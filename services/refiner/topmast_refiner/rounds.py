@@ -6,9 +6,9 @@ from topmast_core.density import DensityMap
 from topmast_core.model import Model
 from topmast_refiner.b_factors import on_map_scale
 from topmast_refiner.backbone import build_backbone
+from topmast_refiner.constraints import Constraints, residue_keys
 from topmast_refiner.gaps import grow
 from topmast_refiner.minimisation import minimise
-from topmast_refiner.obstacles import Obstacles
 from topmast_refiner.side_chains import pack_side_chains
 from topmast_refiner.target import make_target, working_resolution
 
@@ -17,35 +17,34 @@ MOST_APPROACHES = 5  # loose rounds that go on for as long as the fit sharpens
 SHARPER = 0.93  # of the resolution before
 
 
-def complete(model: Model, obstacles: Obstacles, held: np.ndarray | None = None) -> Model:
-    """All atoms, by geometry alone. The (residues,) that are `held` keep those they have."""
-    return pack_side_chains(build_backbone(model, held=held), obstacles, held=held)
+def complete(model: Model, constraints: Constraints) -> Model:
+    """All atoms, by geometry alone. Fixed residues keep those that they have."""
+    return pack_side_chains(build_backbone(model, fixed=constraints.fixed(model)), constraints)
 
 
 def run_rounds(
     density: DensityMap,
     start: Model,
-    obstacles: Obstacles,
+    constraints: Constraints,
     stated_resolution: float | None,
     *,
     found: Model | None = None,
-    held: np.ndarray | None = None,
     rng: np.random.Generator | None = None,
 ) -> tuple[Model, float]:
     """An all-atom model refined, and the resolution in Å at which that was done.
 
     Given the trace as it was `found`, its Cα are tethered and its gaps are filled. Otherwise the
-    residues stay the same, and those that are `held` do not move.
+    residues stay the same.
     """
 
     def one_round(
         model: Model, schedule: tuple[int, float], *, spin: bool = True, fill: bool = False
     ) -> Model:
-        target, model = make_target(density, model, obstacles, resolution)
+        target, model = make_target(density, model, constraints, resolution)
         model = grow(target, model) if fill else model
-        model = build_backbone(model, target, held) if spin else model
-        model = pack_side_chains(model, obstacles, target, None if spin else rng, held)
-        return minimise(target, model, *schedule, anchors=_anchors(found, model), held=held)
+        model = build_backbone(model, target, constraints.fixed(model)) if spin else model
+        model = pack_side_chains(model, constraints, target, None if spin else rng)
+        return minimise(target, model, *schedule, anchors=_anchors(found, model))
 
     model, resolution = start, working_resolution(density, start, stated_resolution)
     for done in range(MOST_APPROACHES):
@@ -62,7 +61,7 @@ def _anchors(found: Model | None, model: Model) -> np.ndarray:
     """(residues, 3) Å: where each of a model's Cα was found; NaN for those built since."""
     anchors = np.full_like(model.cas, np.nan)
     if found:
-        keys = [(own.chain.astype(np.int64) << 32) + own.number for own in (model, found)]
+        keys = residue_keys(model), residue_keys(found)
         _, rows, sources = np.intersect1d(*keys, return_indices=True)
         anchors[rows] = found.cas[sources]
     return anchors

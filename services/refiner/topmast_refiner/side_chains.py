@@ -9,9 +9,9 @@ from topmast_core.model import Model
 from topmast_core.stereochemistry import HAS_SLOT, tables
 from topmast_core.threads import map_in_threads
 from topmast_core.torsions import PHI, PSI, residue_torsions
-from topmast_refiner.obstacles import Obstacles
+from topmast_refiner.constraints import Constraints
 from topmast_refiner.packing import pack
-from topmast_refiner.target import MASSES, Target
+from topmast_refiner.target import Target, slot_masses
 
 SHORTLIST = 24  # conformers of a residue that are tried against its neighbours
 DENSITY_WEIGHT = 1.2
@@ -22,14 +22,13 @@ CHUNK = 256  # residues of one amino acid whose conformers are scored together
 
 def pack_side_chains(
     model: Model,
-    obstacles: Obstacles,
+    constraints: Constraints,
     target: Target | None = None,
     rng: np.random.Generator | None = None,
-    held: np.ndarray | None = None,
 ) -> Model:
     """The model with every side chain.
 
-    `rng` draws them by their odds, not the likeliest. `held` residues keep what they have.
+    `rng` draws them by their odds, not the likeliest. Fixed residues keep what they have.
     """
     side = np.arange(SLOTS) >= CB
     density = target.unexplained(model, np.tile(side, (len(model.codes), 1))) if target else None
@@ -48,7 +47,7 @@ def pack_side_chains(
         cost = library["conformer_energy"][own][:, phi[rows], psi[rows]].T.astype(float)
         placed, cost = _with_present(model.atoms[rows][:, slots], placed, cost)
         if target and density:
-            masses = MASSES[code, slots]
+            masses = slot_masses(model.polymer)[code, slots]
             apart = np.linalg.norm(local[:, :, None] - local[:, None], axis=-1)
             itself = target.overlap(apart) @ masses @ masses
             shared = density.at(np.nan_to_num(placed)) @ masses
@@ -65,10 +64,10 @@ def pack_side_chains(
     map_in_threads(shortlist, [r[k : k + CHUNK] for r in by_code for k in range(0, len(r), CHUNK)])
     if rng:
         costs -= rng.gumbel(size=costs.shape)
-    if held is not None:
-        own = model.atoms[held, None, CB:]
-        options[held] = np.where(np.isnan(own), options[held, :1], own)
-    return model.replace(atoms=pack(model, obstacles, options, costs))
+    fixed = constraints.fixed(model)
+    own = model.atoms[fixed, None, CB:]
+    options[fixed] = np.where(np.isnan(own), options[fixed, :1], own)
+    return model.replace(atoms=pack(model, constraints, options, costs))
 
 
 def _with_present(

@@ -5,7 +5,6 @@
 from topmast_refiner.assessment import assess
 from topmast_refiner.installed import check_installed
 from topmast_refiner.mdff import mdff
-from topmast_refiner.obstacles import obstacles_from as obstacles
 from topmast_refiner.refining import refine
 from topmast_refiner.refining_file import publish, refine_file
 from topmast_refiner.rosetta import rosetta

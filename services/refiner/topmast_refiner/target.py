@@ -5,20 +5,21 @@ scaled to what the model's atoms give, and faded as its agreement with them fade
 """
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 from scipy import ndimage
 
+from topmast_core.chemistry.polymer import Polymer
+from topmast_core.chemistry.slots import slot_elements
 from topmast_core.density import DensityMap
 from topmast_core.levelling import levelled
 from topmast_core.model import Model
 from topmast_core.model_density import B_PER_VARIANCE, around, estimate_resolution, soft_mask
 from topmast_core.shells import ShellCorrelation, Shells
-from topmast_core.stereochemistry import ELEMENTS
 from topmast_core.threads import map_in_threads, together
 from topmast_refiner import misfit
-from topmast_refiner.obstacles import Obstacles
+from topmast_refiner.constraints import Constraints
 
 RESOLUTIONS = (1.8, 6.0)  # Å; nothing is gained by working finer or coarser
 VOXELS_PER_RESOLUTION = 3.7
@@ -29,10 +30,16 @@ SOLVENT_RESOLUTION = 15.0
 TRUSTED_FSC = (0.1, 0.5)  # a shell's weight rises from 0 to 1 between these
 MAP_WEIGHT = 0.08  # for a voxel that misses by the usual amount; its neighbours repeat its error
 MODEL_ERROR = 0.15  # of the density: what round atoms never fit, however clean the map
-OBSTACLE_MASS = 1.0
+FIXED_MASS = 1.0  # of an atom outside the model
 SLABS = 8  # in which a map is blurred, for the sake of threads and caches
-# (21, 14) how strongly each atom scatters electrons, relative to carbon.
-MASSES = np.select([e == ELEMENTS for e in "CNOS"], [1.0, 0.9, 0.75, 1.8]).astype(np.float32)
+MASSES = {"C": 1.0, "N": 0.9, "O": 0.75, "S": 1.8, "P": 1.9}  # as scatterers of electrons
+
+
+@cache
+def slot_masses(polymer: Polymer) -> np.ndarray:
+    """(codes, slots)."""
+    chosen = [slot_elements(polymer) == element for element in MASSES]
+    return np.select(chosen, list(MASSES.values())).astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -41,7 +48,7 @@ class Target:
 
     density: DensityMap  # on cubic voxels, in carbon atoms per voxel
     weight: float  # energy for each squared difference
-    obstacles: Obstacles
+    constraints: Constraints
 
     @property
     def spacing(self) -> float:
@@ -55,21 +62,25 @@ class Target:
         return B_PER_VARIANCE * np.square(widths * self.spacing)
 
     def atoms(self, model: Model) -> tuple[np.ndarray, np.ndarray]:
-        """(atoms, 4) centres and widths in voxels, and (atoms,) masses; the obstacles come last."""
-        there, others = model.present, len(self.obstacles.atoms)
-        centres = self.density.to_voxels(np.concatenate([model.atoms[there], self.obstacles.atoms]))
+        """(atoms, 4) centres and widths in voxels, and (atoms,) masses; fixed points come last."""
+        there, others = model.present, len(self.constraints.points)
+        centres = self.density.to_voxels(
+            np.concatenate([model.atoms[there], self.constraints.points])
+        )
         widths = np.append(self.widths(model.b_factors[there]), np.full(others, 1.0))
-        masses = np.append(MASSES[model.codes][there], np.full(others, OBSTACLE_MASS))
+        masses = np.append(
+            slot_masses(model.polymer)[model.codes][there], np.full(others, FIXED_MASS)
+        )
         return np.column_stack([centres, widths]).astype(np.float32), masses.astype(np.float32)
 
     def calculated(self, model: Model) -> np.ndarray:
-        """(x, y, z) the density of a model and the obstacles."""
+        """(x, y, z) the density of a model and the fixed atoms round it."""
         values = np.zeros_like(self.density.values)
         misfit.add_atoms(values.ravel(), np.array(values.shape), *self.atoms(model))
         return values
 
     def unexplained(self, model: Model, wanted: np.ndarray) -> DensityMap:
-        """What the map has beyond the model, if the (residues, 14) `wanted` atoms are taken out.
+        """What the map has beyond the model, if the (residues, slots) `wanted` atoms are taken out.
 
         A value is that density's overlap with a sharp atom of unit mass placed there.
         """
@@ -96,12 +107,12 @@ def working_resolution(density: DensityMap, model: Model, stated: float | None) 
 
 
 def make_target(
-    density: DensityMap, model: Model, obstacles: Obstacles, resolution: float
+    density: DensityMap, model: Model, constraints: Constraints, resolution: float
 ) -> tuple[Target, Model]:
     """The target for a model, and the model with its B factors moved to that target's scale."""
     points = model.points
     grid = levelled(around(density, points)).resampled(resolution / VOXELS_PER_RESOLUTION)
-    target = Target(grid, 0.0, obstacles)
+    target = Target(grid, 0.0, constraints)
     sharp = np.quantile(model.b_factors[model.present], SHARP_SHARE)
     b_factors = model.b_factors - sharp + target.b_factors(SHARP)
     limits = target.b_factors(np.array([NARROWEST + 0.05, misfit.WIDEST - 0.05]))
@@ -126,4 +137,4 @@ def make_target(
     values = shells.invert(whole_seen + whole_expected)
     squares = np.square(values - calculated) + np.square(MODEL_ERROR * calculated)
     variance = (mask * squares).sum(dtype=float) / max(mask.sum(), 1)
-    return Target(grid.replace(values=values), MAP_WEIGHT / (variance + 1e-9), obstacles), model
+    return Target(grid.replace(values=values), MAP_WEIGHT / (variance + 1e-9), constraints), model
