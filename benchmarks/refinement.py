@@ -18,11 +18,11 @@ import numpy as np
 from harness import DATA, RESULTS, Case, cases, parser_for, print_header, print_row, referee
 
 from topmast_core.amino_acids import CA, CB
-from topmast_core.imported_model import read_structure
 from topmast_core.map_io import read_map, write_map
 from topmast_core.model import Model
 from topmast_core.model_density import around
 from topmast_core.source_file import SourceFile
+from topmast_core.structure.reading import parse
 from topmast_detector.training.corpus import read_corpus
 from topmast_refiner.backbone import build_backbone
 
@@ -47,7 +47,7 @@ def servalcat_fsc(tools: Path, case: Case, model: Path) -> dict[str, float]:
     Both are compared with the same box of the map, each within its own soft mask.
     """
     paths = {"fsc": model, "reference_fsc": case.reference}
-    structures = {name: read_structure(path, path.name) for name, path in paths.items()}
+    structures = {name: parse(path, path.name) for name, path in paths.items()}
     points = [site.atom.pos.tolist() for own in structures.values() for site in own[0].all()]
     density = around(read_map(SourceFile.at(case.map)), np.array(points))
     figures = {}

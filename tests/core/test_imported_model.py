@@ -8,10 +8,12 @@ import pytest
 from support import EXAMPLE
 
 from topmast_core.errors import InputError
-from topmast_core.imported_model import import_model
-from topmast_core.model_io import to_mmcif
 from topmast_core.source_file import SourceFile
 from topmast_core.structure import reading
+from topmast_core.structure.from_model import as_structure
+from topmast_core.structure.reading import import_kept, import_model, read_protein
+from topmast_core.structure.views import protein_of
+from topmast_core.structure.writing import to_mmcif
 
 
 @pytest.fixture(params=["pdb", "cif"])
@@ -25,7 +27,7 @@ def text(request):
 
 def atoms_in(path, content):
     path.write_bytes(gzip.compress(content) if path.suffix == ".gz" else content)
-    return import_model(SourceFile.at(path)).model.atoms
+    return read_protein(path).atoms
 
 
 @pytest.mark.parametrize("name", ["saved", "saved.gz"])
@@ -52,9 +54,9 @@ def test_a_file_without_protein_can_be_kept(truth, tmp_path):
     path.write_text(
         "ATOM      1  P     U R   1       1.000   2.000   3.000  1.00 33.00           P\n"
     )
-    kept = import_model(SourceFile.at(path), needs_protein=False)
-    assert kept.all_atoms.tolist() == [[1, 2, 3]]
-    written = gemmi.read_structure_string(to_mmcif(truth, beside=kept.structure()))
+    kept = import_kept(SourceFile.at(path))
+    assert kept.fixed_points.tolist() == [[1, 2, 3]]
+    written = gemmi.read_structure_string(to_mmcif(as_structure(truth, beside=kept)))
     assert [chain.name for chain in written[0]] == ["R", "A"]
     with pytest.raises(InputError, match="no protein chain"):
         import_model(SourceFile.at(path))
@@ -71,6 +73,6 @@ def test_free_amino_acids_and_the_extra_atoms_of_modified_ones_take_up_room(tmp_
     free.entity_type = gemmi.EntityType.NonPolymer
     chain.add_residue(free)
     structure.write_pdb(str(tmp_path / "given.pdb"))
-    imported = import_model(SourceFile.at(tmp_path / "given.pdb"))
-    assert len(imported.model.codes) == len(chain) - 1
-    assert len(imported.all_atoms) == structure[0].count_atom_sites()
+    kept = import_kept(SourceFile.at(tmp_path / "given.pdb"))
+    assert len(protein_of(kept).model.codes) == len(chain) - 1
+    assert len(kept.fixed_points) == structure[0].count_atom_sites()

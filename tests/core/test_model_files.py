@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from support import read_model
 
 from topmast_core.errors import InputError
-from topmast_core.model_io import chain_names, to_mmcif
+from topmast_core.structure.from_model import as_structure, chain_names
+from topmast_core.structure.writing import to_mmcif
 
 
 @pytest.fixture(params=["model.cif", "model_confident.cif"])
@@ -20,7 +21,7 @@ def built(request, example_result):
 
 def test_a_model_with_gaps_comes_back_as_it_was(truth, tmp_path):
     model = truth.select("residues", np.r_[3:20, 31:60])
-    (tmp_path / "m.cif").write_text(to_mmcif(model))
+    (tmp_path / "m.cif").write_text(to_mmcif(as_structure(model)))
     back = read_model(tmp_path / "m.cif")
     assert back.proteins[0].letters == model.proteins[0].letters
     np.testing.assert_array_equal(back.number, model.number)
@@ -32,7 +33,7 @@ def test_a_sequence_name_stays_text(truth, name):
     model = truth.select("residues", slice(3)).replace(
         proteins=(truth.proteins[0].replace(name=name),)
     )
-    block = gemmi.cif.read_string(to_mmcif(model)).sole_block()
+    block = gemmi.cif.read_string(to_mmcif(as_structure(model))).sole_block()
     (written,) = block.get_mmcif_category("_entity")["pdbx_description"]
     assert written.encode().decode("unicode_escape") == name
 
@@ -42,7 +43,9 @@ def test_chain_names_go_on_past_z():
 
 
 def test_a_pdb_file_without_its_sequence_keeps_its_gaps(truth, tmp_path):
-    structure = gemmi.read_structure_string(to_mmcif(truth.select("residues", np.r_[:20, 31:60])))
+    structure = gemmi.read_structure_string(
+        to_mmcif(as_structure(truth.select("residues", np.r_[:20, 31:60])))
+    )
     structure.write_minimal_pdb(str(tmp_path / "m.pdb"))
     letters = truth.proteins[0].letters
     assert (

@@ -6,16 +6,17 @@ import pytest
 from scipy.spatial.transform import Rotation
 from support import EXAMPLE
 
-from topmast_core.imported_model import import_model
-from topmast_core.model_io import to_mmcif
 from topmast_core.sequences import Sequences
 from topmast_core.source_file import SourceFile
+from topmast_core.structure.from_model import as_structure
+from topmast_core.structure.reading import import_model, read_protein
+from topmast_core.structure.writing import to_mmcif
 
 
 @pytest.fixture(scope="session")
 def reference():
     """The simulated example's true model."""
-    return import_model(SourceFile.at(EXAMPLE / "reference.cif")).model
+    return read_protein(EXAMPLE / "reference.cif")
 
 
 @pytest.fixture(scope="session")
@@ -41,7 +42,9 @@ def as_file(tmp_path):
     numbers = count()
 
     def write(model, edit=lambda structure: None):
-        structure = gemmi.read_structure_string(to_mmcif(model), format=gemmi.CoorFormat.Mmcif)
+        structure = gemmi.read_structure_string(
+            to_mmcif(as_structure(model)), format=gemmi.CoorFormat.Mmcif
+        )
         path = tmp_path / f"model {next(numbers)}.pdb"
         edit(structure)
         structure.write_minimal_pdb(str(path))

@@ -13,10 +13,11 @@ from support import run_topmast
 
 import topmast
 from topmast_core.density import DensityMap
-from topmast_core.imported_model import import_model
 from topmast_core.map_io import write_map
 from topmast_core.sequences import Protein
 from topmast_core.source_file import SourceFile
+from topmast_core.structure.reading import import_model
+from topmast_core.structure.views import protein_of
 from topmast_core.threads import limit_threads
 from topmast_core.vectors import blur_atoms
 from topmast_detector.solvent import load_map
@@ -31,7 +32,7 @@ PROVENANCE = {"kind": "fit", "seconds": {}, "settings": {}, "inputs": {}, "notic
 
 
 def read(path):
-    return import_model(SourceFile.at(path))
+    return protein_of(import_model(SourceFile.at(path)))
 
 
 def simulate(path, *models):
@@ -126,9 +127,9 @@ def test_the_command_keeps_ligands_and_numbering(example, reference, as_file, mo
     pose = json.loads((out / "result.json").read_text())["poses"][0]
     ions = [reference.cas[row : row + 5].mean(axis=0) for row in (10, 30)]
     for fitted in (read(out / "model.cif"), read(out / pose["file"])):
-        assert fitted.labels == import_model(file).labels
+        assert fitted.labels == read(file.path).labels
         assert np.allclose(fitted.model.cas, reference.cas, atol=0.7)
-        assert KDTree(fitted.other_atoms).query(ions)[0].max() < 0.7
+        assert KDTree(fitted.structure.atoms.xyz[fitted.outside]).query(ions)[0].max() < 0.7
     assert np.allclose(
         model.cas @ np.transpose(pose["rotation"]) + pose["shift"], reference.cas, atol=0.7
     )
@@ -156,7 +157,9 @@ def test_every_copy_has_its_links(reference, as_file):
     poses = [Poses.of([(np.eye(3), np.array([x, 0, 0]))]) for x in (0, 80)]
     part = np.zeros(len(reference.codes))
     chains = tuple(DockedChain(chain=0, part=part, poses=pose) for pose in poses)
-    files = publish(read(path), Docking(poses=poses[0], chains=chains), provenance=PROVENANCE)
+    files = publish(
+        read(path).structure, Docking(poses=poses[0], chains=chains), provenance=PROVENANCE
+    )
     links = gemmi.read_structure_string(files.files[0].text).connections
     pairs = sorted(link.partner1.chain_name + link.partner2.chain_name for link in links)
     assert pairs == ["AA", "AZ", "BB", "BC"] and len({link.name for link in links}) == 4

@@ -12,10 +12,11 @@ from support import EXAMPLE
 
 from topmast_core.amino_acids import LETTERS
 from topmast_core.errors import InputError, TopmastError
-from topmast_core.imported_model import import_model
 from topmast_core.sequences import Protein, Sequences
 from topmast_core.source_file import SourceFile
 from topmast_core.stage import listening, owner
+from topmast_core.structure.reading import import_model
+from topmast_core.structure.writing import to_gemmi
 from topmast_fitter.confidence import read_plddt
 from topmast_fitter.gathering import gather_templates
 
@@ -99,7 +100,7 @@ def test_b_factors_are_not_plddt(reference, imported, burial):
 
 
 def test_an_experimental_entry_has_no_plddt(reference, imported, burial, tmp_path):
-    structure = imported(reference.replace(b_factors=35 + 60 * burial)).structure()
+    structure = to_gemmi(imported(reference.replace(b_factors=35 + 60 * burial)))
     structure.info["_exptl.method"] = "ELECTRON MICROSCOPY"
     structure.make_mmcif_document().write_file(str(tmp_path / "entry.cif"))
     assert read_plddt(import_model(SourceFile.at(tmp_path / "entry.cif"))) is None

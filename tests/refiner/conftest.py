@@ -3,15 +3,14 @@ import pytest
 
 from topmast_core.amino_acids import CA
 from topmast_core.density import DensityMap
-from topmast_core.imported_model import import_model
 from topmast_core.model_density import model_density
-from topmast_core.source_file import SourceFile
+from topmast_core.structure.reading import read_protein
 
 
 @pytest.fixture(scope="session")
 def reference(example):
     """The simulated example's true model, with even B factors."""
-    model = import_model(SourceFile.at(example[0].parent / "reference.cif")).model
+    model = read_protein(example[0].parent / "reference.cif")
     return model.replace(b_factors=np.full_like(model.b_factors, 40))
 
 
@@ -56,6 +55,4 @@ def rmsd():
 @pytest.fixture(scope="session")
 def deposited(shared):
     """Reads the reference model of a benchmark case."""
-    return lambda case: (
-        import_model(SourceFile.at(next((shared / "maps" / case).glob("reference.*")))).model
-    )
+    return lambda case: read_protein(next((shared / "maps" / case).glob("reference.*")))

@@ -7,10 +7,10 @@ import pytest
 from support import run_topmast
 
 import topmast
-from topmast_core.imported_model import read_structure
-from topmast_core.model_io import to_mmcif
 from topmast_core.source_file import SourceFile
-from topmast_core.structure import reading, writing
+from topmast_core.structure.from_model import as_structure
+from topmast_core.structure.reading import parse, read_structure
+from topmast_core.structure.writing import to_mmcif
 
 
 def add_residue(structure, chain_name, name, atoms):
@@ -34,7 +34,7 @@ def sites(structure):
 
 @pytest.fixture
 def structure(example):
-    return read_structure(example[0].parent / "reference.cif", "reference")
+    return parse(example[0].parent / "reference.cif", "reference")
 
 
 def test_all_that_is_not_protein_and_the_numbering_are_kept(example, structure, tmp_path):
@@ -103,7 +103,9 @@ def test_a_model_outside_the_map_is_refused(example, structure, tmp_path):
 def refined_again(example, truth, tmp_path_factory):
     """A model as a build writes it, and what `refine` makes of that."""
     folder = tmp_path_factory.mktemp("again")
-    (folder / "given.cif").write_text(to_mmcif(truth, np.linspace(0, 1, len(truth.codes))))
+    (folder / "given.cif").write_text(
+        to_mmcif(as_structure(truth, np.linspace(0, 1, len(truth.codes))))
+    )
     topmast.refine(example[0], folder / "given.cif", folder / "out", threads=1)
     return folder / "given.cif", folder / "out" / "model.cif"
 
@@ -120,7 +122,7 @@ def test_confidences_and_the_sequence_scheme_are_kept(refined_again, category):
 def test_mkdssp_reads_a_refined_model(refined_again, structure, tmp_path):
     structure.write_minimal_pdb(str(tmp_path / "bare.pdb"))  # which states no sequence
     (tmp_path / "bare.cif").write_text(
-        writing.to_mmcif(reading.read_structure(SourceFile.at(tmp_path / "bare.pdb")))
+        to_mmcif(read_structure(SourceFile.at(tmp_path / "bare.pdb")))
     )
     for path in (refined_again[1], tmp_path / "bare.cif"):
         printed = subprocess.check_output(["mkdssp", "--output-format", "dssp", path])
