@@ -100,6 +100,12 @@ def test_writing_what_was_written_changes_nothing(read, truth):
     assert "2" in category(text, "_atom_site")["pdbx_formal_charge"]
 
 
+def test_a_chain_need_have_no_name(read):
+    text = MADE_UP.replace(" Q ", "   ")
+    back = gemmi.read_structure_string(to_mmcif(read(text)))
+    assert sites(back) == sites(gemmi.read_pdb_string(text)) and len(back.connections) == 2
+
+
 def test_a_kept_model_keeps_its_confidences_beside_the_new_ones(read, truth):
     first, second = (truth.select("residues", rows) for rows in (slice(3), slice(10, 12)))
     kept = read(to_mmcif(as_structure(first, np.array([0.1, 0.2, 0.3]))))

@@ -17,6 +17,8 @@ def header_of(parsed: gemmi.Structure) -> str:
     wanted = gemmi.MmcifOutputGroups(
         True, atoms=False, atom_type=False, chem_comp=False, conn=False, cis=False
     )
+    # gemmi writes a broken table of database references for a chain that has no name.
+    wanted.struct_ref = all(chain.name for chain in parsed[0])
     return parsed.make_mmcif_document(wanted).as_string()
 
 
