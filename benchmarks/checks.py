@@ -6,6 +6,7 @@ python benchmarks/checks.py [CASE | SET]... [--only hand|voxel|scale|register|nu
 import runpy
 import tempfile
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -17,10 +18,11 @@ import topmast
 from topmast_core.amino_acids import LETTERS
 from topmast_core.density import DensityMap
 from topmast_core.grouping import groups
-from topmast_core.imported_model import import_model
 from topmast_core.map_io import read_map, write_map
 from topmast_core.sequences import Sequences
 from topmast_core.source_file import SourceFile
+from topmast_core.structure.reading import import_model, read_protein
+from topmast_core.structure.views import protein_of
 from topmast_detector.preparation import prepare
 from topmast_detector.reading import read_model
 from topmast_detector.solvent import load_map
@@ -71,7 +73,7 @@ def scale(_: list[Case]) -> None:
             check = topmast.build(
                 case / "map.mrc.gz", case / "sequence.fasta", folder, refiner="none"
             ).voxel_size
-            model = import_model(SourceFile.at(Path(folder) / "model.cif")).model
+            model = read_protein(Path(folder) / "model.cif")
         first = model.select("residues", model.chain == 0)
         sequences = Sequences(proteins=(model.proteins[model.chain_protein[0]],))
         template, *_ = align_chains(import_model(SourceFile.at(predicted)), sequences, 0)
@@ -92,7 +94,11 @@ def register(chosen: list[Case]) -> None:
         )
         model = readable(density, imported)
         readings = read_model(prepare(density), model)
-        numbered = imported.replace(labels=tuple(map(str, range(len(model.codes)))))
+        protein = protein_of(imported)
+        residues = protein.structure.residues
+        rows = np.searchsorted(protein.rows, np.arange(len(residues.name)))
+        by_row = residues.replace(number=rows, insertion=np.full(len(rows), ""))
+        numbered = replace(protein, structure=protein.structure.replace(residues=by_row))
 
         def flagged(
             codes: np.ndarray, rows: np.ndarray, numbered=numbered, readings=readings
@@ -107,7 +113,7 @@ def register(chosen: list[Case]) -> None:
                 chain_protein=[0],
                 chain=0 * rows,
             )
-            alone = numbered.replace(model=chain, chain_names=("A",))
+            alone = replace(numbered, model=chain, chains=numbered.chains[:1])
             flags = np.zeros(len(rows), bool)
             for stretch in suspect_stretches(alone, readings.select("residues", rows)):
                 flags[int(stretch.first) : int(stretch.last) + 1] = True
@@ -143,7 +149,7 @@ def nucleic(_: list[Case]) -> None:
             folder = Path(scratch)
             write_case(entry, simulate_map(entry, resolution, seed), folder)
             topmast.build(folder / "map.mrc", folder / "sequence.fasta", folder / "out")
-            cas = import_model(SourceFile.at(folder / "out" / "model.cif")).model.cas
+            cas = read_protein(folder / "out" / "model.cif").cas
         inside = int((KDTree(atoms).query(cas)[0] < 2).sum())
         print_row(entry.name, f"{resolution:g}", len(atoms), len(cas), inside)
 

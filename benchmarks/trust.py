@@ -14,9 +14,8 @@ from harness import RESULTS, ROOT, Case, cases, parser_for, print_header, print_
 from scipy.spatial import KDTree
 
 from topmast_core.amino_acids import UNKNOWN
-from topmast_core.imported_model import import_model
 from topmast_core.model import Model
-from topmast_core.source_file import SourceFile
+from topmast_core.structure.reading import read_protein
 from topmast_scorer.evaluation import pair_up
 
 CAUSES = (
@@ -32,7 +31,7 @@ IMAGES = ROOT / "docs" / "images"
 
 
 def read(path) -> Model:
-    return import_model(SourceFile.at(path)).model
+    return read_protein(path)
 
 
 def error_causes(model: Model, reference: Model) -> list[float]:

@@ -5,14 +5,13 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from topmast_core.imported_model import import_model
-from topmast_core.source_file import SourceFile
+from topmast_core.structure.reading import read_protein
 from topmast_detector.training.whole_maps import entry_of, simulate_map, write_case
 
 RESOLUTION, SEED = 3.0, 2
 FOLDER = Path(__file__).parent / "simulated"
 
-entry = replace(entry_of(import_model(SourceFile.at(Path(sys.argv[1]))).model), name="simulated")
+entry = replace(entry_of(read_protein(Path(sys.argv[1]))), name="simulated")
 density = simulate_map(entry, RESOLUTION, SEED)
 # Two decimals of the peak lose nothing that matters, and let the file compress well.
 rounded = (density.values / density.values.max()).round(2)

@@ -5,9 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from topmast_core.imported_model import import_model
 from topmast_core.model import Model
-from topmast_core.source_file import SourceFile
+from topmast_core.structure.reading import read_protein
 
 ROOT = Path(__file__).parent.parent
 EXAMPLE = ROOT / "examples" / "simulated"  # laid out like a benchmark case
@@ -26,4 +25,4 @@ def referee(case: Path, model: Path) -> dict:
 
 
 def read_model(path: Path) -> Model:
-    return import_model(SourceFile.at(path)).model
+    return read_protein(path)

@@ -18,8 +18,9 @@ from support import read_model, referee, run_topmast
 import topmast
 from topmast_core.density import DensityMap
 from topmast_core.map_io import read_map, write_map
-from topmast_core.model_io import to_mmcif
 from topmast_core.source_file import SourceFile
+from topmast_core.structure.from_model import as_structure
+from topmast_core.structure.writing import to_mmcif
 from topmast_core.symmetry import Symmetry
 from topmast_detector.growth import reread
 from topmast_detector.preparation import prepare
@@ -203,7 +204,7 @@ def test_without_a_fasta_the_amino_acids_are_guessed(example, truth, tmp_path):
 
 
 def test_a_kept_model_stays_as_it_is_and_the_rest_is_built(example, truth, tmp_path):
-    part = gemmi.read_structure_string(to_mmcif(truth.select("residues", slice(45))))
+    part = gemmi.read_structure_string(to_mmcif(as_structure(truth.select("residues", slice(45)))))
     zinc = "HETATM    1 ZN    ZN A 500       1.000   2.000   3.000  1.00 33.00          ZN"
     part[0][0].add_residue(gemmi.read_pdb_string(zinc)[0][0][0])
     part.write_minimal_pdb(str(tmp_path / "part.pdb"))
@@ -216,6 +217,20 @@ def test_a_kept_model_stays_as_it_is_and_the_rest_is_built(example, truth, tmp_p
     assert sites(written["A"]) == sites(gemmi.read_structure(str(tmp_path / "part.pdb"))[0]["A"])
     assert {residue.seqid.num for residue in written["B"]} >= set(range(48, 92))
     assert min(residue.seqid.num for residue in written["B"]) > 45
+
+
+def test_a_kept_model_needs_no_protein_and_is_in_the_clashscore(example, tmp_path):
+    records = [
+        f"ATOM      1  P     U {chain}   1       1.000   2.000{z:8.3f}  1.00 33.00           P\n"
+        for chain, z in (("R", 3.0), ("S", 3.2))
+    ]
+    (tmp_path / "rna.pdb").write_text("".join(records))
+    result = topmast.build(*example, tmp_path / "out", keep=tmp_path / "rna.pdb", effort="fast")
+    written = gemmi.read_structure(str(tmp_path / "out" / "model.cif"))[0]
+    assert [chain.name for chain in written] == ["R", "S", "A"]
+    scored = topmast.score(example[0], tmp_path / "out" / "model.cif").quality.geometry
+    for figure in ("clashes", "clashscore"):
+        assert result.quality.geometry[figure] == scored[figure] > 0
 
 
 def test_rereading_a_model_finds_the_residues_beyond_its_ends(example, truth):

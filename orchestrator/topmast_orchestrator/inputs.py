@@ -17,8 +17,8 @@ from topmast_orchestrator.stage_names import detector, scorer
 
 if TYPE_CHECKING:
     from topmast_core.density import DensityMap
-    from topmast_core.imported_model import ImportedModel
     from topmast_core.source_file import OutputFiles
+    from topmast_core.structure.structure import Structure
     from topmast_core.survey import Survey
 
 
@@ -29,13 +29,13 @@ class BuildInputs:
     files: list[Ref[OutputFiles]]  # to be delivered
     # Unlike the specimen's, these two are in the map's frame.
     density: Ref[DensityMap]
-    kept: list[Ref[ImportedModel]]
+    kept: list[Ref[Structure]]
 
 
 def prepare_inputs(plan: Plan) -> BuildInputs:
     settings = plan.job.settings
     sequences = load_sequences(plan)
-    kept = [plan.run("load_kept", scorer.import_model, file) for file in plan.given(KEEP)]
+    kept = [plan.run("load_kept", scorer.import_kept, file) for file in plan.given(KEEP)]
     database, density = load_database(plan), load_map(plan)
     load_predictions(plan)
     plan.wait_for_all()  # every input is accepted before the networks load

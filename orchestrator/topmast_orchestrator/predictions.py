@@ -14,13 +14,13 @@ from topmast_orchestrator.stage_names import fitter, scorer
 
 if TYPE_CHECKING:
     from topmast_core.fragments import Fragments
-    from topmast_core.imported_model import ImportedModel
+    from topmast_core.structure.structure import Structure
 
 LEAST_MATCHED = (30, 50)  # Λ; only an exhaustive build goes past the first
 SEARCHES = {Effort.FAST: 1, Effort.STANDARD: 4, Effort.EXHAUSTIVE: None}  # domains, or all of them
 
 
-def load_predictions(plan: Plan) -> list[Ref[ImportedModel]]:
+def load_predictions(plan: Plan) -> list[Ref[Structure]]:
     return [plan.run(f"load/{file}", scorer.import_model, file) for file in plan.given(PREDICTED)]
 
 

@@ -14,9 +14,9 @@ from topmast_orchestrator.stage_names import refiner, scorer
 
 if TYPE_CHECKING:
     from topmast_core.density import DensityMap
-    from topmast_core.imported_model import ImportedModel
     from topmast_core.model import Model
     from topmast_core.source_file import OutputFiles
+    from topmast_core.structure.structure import Structure
 
 VARIANTS = 5  # the paper's models for each Cα model
 EXTERNAL = Refiner.MDFF, Refiner.ROSETTA
@@ -48,7 +48,7 @@ def _variant_label(label: str, variant: int) -> str:
 
 def refine_once(
     plan: Plan, density: Ref[DensityMap], label: str, backbone: Ref[Model],
-    *kept: Ref[ImportedModel], variant: int = 0,
+    *kept: Ref[Structure], variant: int = 0,
 ) -> Ref[Model]:  # fmt: skip
     """One all-atom model by the chosen refiner. MDFF and Rosetta start from the built-in one's."""
     settings = plan.job.settings

@@ -9,8 +9,8 @@ from topmast_orchestrator.references import Ref
 
 if TYPE_CHECKING:
     from topmast_core.density import DensityMap
-    from topmast_core.imported_model import ImportedModel
     from topmast_core.sequences import Sequences
+    from topmast_core.structure.structure import Structure
     from topmast_detector.half_maps import HalfMaps
 
 
@@ -21,5 +21,5 @@ class Specimen:
     density: Ref[DensityMap]  # on its own voxels, solvent at zero, in the hand that is built in
     prepared: Ref[DensityMap]  # the same as the networks read it
     sequences: Ref[Sequences]
-    kept: list[Ref[ImportedModel]]  # the user's partial model, if there is one
+    kept: list[Ref[Structure]]  # the user's partial model, if there is one
     halves: Ref[HalfMaps] | None = None

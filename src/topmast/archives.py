@@ -17,9 +17,9 @@ from requests.exceptions import ChunkedEncodingError, HTTPError
 
 from topmast_core.errors import InputError, TopmastError
 from topmast_core.files import atomic_path
-from topmast_core.imported_model import read_structure
 from topmast_core.map_io import read_grid
 from topmast_core.sequence_files.spelling import letter_of
+from topmast_core.structure.reading import parse
 
 EMDB_URL = "https://ftp.ebi.ac.uk/pub/databases/emdb/structures"
 ALPHAFOLD_URL = "https://alphafold.ebi.ac.uk"
@@ -65,7 +65,7 @@ def alphafold_model(accession: str) -> Path:
             fragments = []
             for model in models:
                 _download(model, scratch, f"The AlphaFold database lists {model}, but lacks it.")
-                fragments.append(read_structure(scratch, accession))
+                fragments.append(parse(scratch, accession))
             if len(fragments) > 1:
                 scratch.write_text(_joined(fragments).make_mmcif_block().as_string(), "utf-8")
     return path

@@ -11,7 +11,8 @@ from support import EXAMPLE, run_topmast
 
 from topmast_core.density import DensityMap
 from topmast_core.errors import InputError
-from topmast_core.model_io import to_mmcif
+from topmast_core.structure.from_model import as_structure
+from topmast_core.structure.writing import to_mmcif
 from topmast_detector.training import residue_task
 from topmast_detector.training.corpus import read_corpus
 from topmast_detector.training.crops import make_crop
@@ -85,7 +86,9 @@ def test_real_pairs_fine_tune_the_shipped_weights(structures, pairs, tmp_path):
 
 
 def test_a_model_that_does_not_fit_its_map_is_refused(pairs, truth):
-    (pairs / "first" / "reference.cif").write_text(to_mmcif(truth.replace(atoms=truth.atoms + 2.5)))
+    (pairs / "first" / "reference.cif").write_text(
+        to_mmcif(as_structure(truth.replace(atoms=truth.atoms + 2.5)))
+    )
     with pytest.raises(
         InputError, match=r"reference\.cif correlates with its map at .*under 0\.65"
     ):

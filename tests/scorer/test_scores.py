@@ -12,8 +12,9 @@ from support import EXAMPLE, referee, run_topmast
 
 import topmast
 from topmast_core.amino_acids import UNKNOWN
-from topmast_core.model_io import to_mmcif
 from topmast_core.source_file import SourceFile
+from topmast_core.structure.from_model import as_structure
+from topmast_core.structure.writing import to_mmcif
 from topmast_core.symmetry import Symmetry
 from topmast_detector.preparation import prepare
 from topmast_detector.reading import read_model
@@ -107,7 +108,7 @@ def test_a_wrong_voxel_size_is_told_from_helices_or_strands(
 
 
 def test_score_finds_a_register_error_and_says_which_way(example, truth, tmp_path):
-    (tmp_path / "slid.cif").write_text(to_mmcif(slid(truth, 30, 55, 2)))
+    (tmp_path / "slid.cif").write_text(to_mmcif(as_structure(slid(truth, 30, 55, 2))))
     run = run_topmast("score", example[0], tmp_path / "slid.cif", "--json")
     (stretch,) = json.loads(run.stdout)["out_of_register"]
     assert stretch["shift"] == 2
@@ -120,9 +121,11 @@ def test_score_takes_a_bare_ca_trace_and_refuses_a_model_that_is_elsewhere(
     example, truth, tmp_path
 ):
     trace = np.where(np.arange(14)[:, None] == 1, truth.atoms, np.nan)
-    (tmp_path / "trace.cif").write_text(to_mmcif(truth.replace(atoms=trace)))
+    (tmp_path / "trace.cif").write_text(to_mmcif(as_structure(truth.replace(atoms=trace))))
     assert topmast.score(example[0], tmp_path / "trace.cif").daq > 0.3
-    (tmp_path / "far.cif").write_text(to_mmcif(truth.replace(atoms=truth.atoms + 300)))
+    (tmp_path / "far.cif").write_text(
+        to_mmcif(as_structure(truth.replace(atoms=truth.atoms + 300)))
+    )
     with pytest.raises(topmast.InputError, match=r"far\.cif lies outside"):
         topmast.score(example[0], tmp_path / "far.cif")
 
@@ -136,7 +139,9 @@ def test_evaluation_matches_chains_whatever_their_order(truth):
 
 def test_evaluation_agrees_with_the_referee(shared, truth, tmp_path):
     path = tmp_path / "model.cif"
-    path.write_text(to_mmcif(shaken(slid(truth, 20, 50, 1), 0.9).select("residues", slice(5, 90))))
+    path.write_text(
+        to_mmcif(as_structure(shaken(slid(truth, 20, 50, 1), 0.9).select("residues", slice(5, 90))))
+    )
     ours = json.loads(run_topmast("evaluate", path, EXAMPLE / "reference.cif", "--json").stdout)
     theirs = referee(EXAMPLE, path)
     assert 0.3 < ours["placed"] < ours["coverage"] < 0.9
@@ -148,7 +153,7 @@ def test_evaluation_agrees_with_the_referee(shared, truth, tmp_path):
 def test_evaluation_agrees_with_tm_align_on_a_model_that_needs_no_superposing(truth, tmp_path):
     model, paths = shaken(truth, 0.5), [tmp_path / "model.pdb", tmp_path / "truth.pdb"]
     for each, path in zip((model, truth), paths, strict=True):
-        gemmi.read_structure_string(to_mmcif(each)).write_minimal_pdb(str(path))
+        gemmi.read_structure_string(to_mmcif(as_structure(each))).write_minimal_pdb(str(path))
     report = subprocess.check_output(["TMalign", *paths], text=True)
     result = evaluate(model, truth)
     assert result.tm == pytest.approx(float(re.findall(r"TM-score= (\S+)", report)[1]), abs=0.005)

@@ -6,11 +6,11 @@ from scipy.spatial import KDTree
 from support import EXAMPLE
 
 import topmast
-from topmast_core.imported_model import import_model
 from topmast_core.map_io import read_map, write_map
 from topmast_core.model_density import model_density
 from topmast_core.sequences import read_sequences
 from topmast_core.source_file import SourceFile
+from topmast_core.structure.reading import read_protein
 
 CHEAP = {"effort": "fast", "refiner": "none", "threads": 1}
 CHEAP_OPTIONS = [word for name, value in CHEAP.items() for word in (f"--{name}", str(value))]
@@ -42,7 +42,7 @@ def covered(path):
 
 def write_simulated_halves(folder, noise=0.3):
     """Unsharpened, with independent white noise of `noise` times the signal's deviation."""
-    model = import_model(SourceFile.at(EXAMPLE / "reference.cif")).model
+    model = read_protein(EXAMPLE / "reference.cif")
     blurred = model.replace(b_factors=np.full_like(model.b_factors, HALF_MAP_B))
     signal, rng = model_density(blurred, example_map()), np.random.default_rng(0)
     paths = [folder / f"run_half{n}_class001_unfil.mrc" for n in (1, 2)]

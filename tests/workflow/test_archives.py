@@ -17,9 +17,9 @@ from workflow.common import build, example_letters
 from topmast import archives
 from topmast.sources import gather
 from topmast_core.errors import InputError, TopmastError
-from topmast_core.imported_model import import_model
 from topmast_core.sequences import read_sequences
 from topmast_core.source_file import SourceFile
+from topmast_core.structure.reading import import_model
 from topmast_fitter.gathering import gather_templates
 
 HEADER = """<?xml version="1.0" encoding="UTF-8"?>

@@ -16,10 +16,10 @@ from workflow.common import (
 )
 
 from topmast_core.errors import InputError
-from topmast_core.imported_model import import_model
 from topmast_core.map_io import write_map
 from topmast_core.model_density import model_density
 from topmast_core.source_file import SourceFile
+from topmast_core.structure.reading import read_protein
 from topmast_core.symmetry import Symmetry
 from topmast_detector.cross_validation import cross_validate
 from topmast_detector.half_maps import compare_halves, sharpen
@@ -63,7 +63,7 @@ def test_more_noise_is_worse_resolution(halves, tmp_path):
 
 
 def test_a_model_that_follows_one_halfs_noise_is_caught(halves):
-    model = import_model(SourceFile.at(EXAMPLE / "reference.cif")).model
+    model = read_protein(EXAMPLE / "reference.cif")
     shakes = np.random.default_rng(0).normal(0, 0.7, model.atoms.shape)
     shaken, found = model.replace(atoms=model.atoms + shakes), compared(halves)[1]
     pair = {"first": model_density(shaken, found.first), "second": found.second}

@@ -1,13 +1,13 @@
 """Collecting a job's templates, from the user's files and from the site's predictor."""
 
-from topmast_core.imported_model import ImportedModel
 from topmast_core.sequences import Sequences
 from topmast_core.stage import give_notice
+from topmast_core.structure.structure import Structure
 from topmast_fitter.predictor import site_predictor
 from topmast_fitter.templates import Template, Templates
 
 
-def gather_templates(sequences: Sequences, files: list[ImportedModel]) -> Templates:
+def gather_templates(sequences: Sequences, files: list[Structure]) -> Templates:
     """The predictor, if the operator named one, is asked for the proteins that no file matches."""
     predictor = site_predictor()
     if not files and not predictor:

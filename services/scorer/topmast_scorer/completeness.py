@@ -4,10 +4,12 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree
 
+from topmast_core.chemistry.polymer import PROTEIN
 from topmast_core.density import DensityMap
-from topmast_core.imported_model import ImportedModel
 from topmast_core.model import Model
 from topmast_core.result import Completeness
+from topmast_core.structure.structure import Structure
+from topmast_core.structure.views import view_of
 from topmast_scorer.confidence import is_given
 
 CONTOUR = 0.6  # of the density at the model's Cα; over detergent and most noise
@@ -16,10 +18,12 @@ REACH = 3.5  # Å from an atom, which takes in a side chain that was left unbuil
 SAMPLE_STEP = 2  # voxels
 
 
-def completeness(density: DensityMap, model: Model, kept: list[ImportedModel]) -> Completeness:
-    atoms = np.concatenate([model.points, *(part.all_atoms for part in kept)])
+def completeness(density: DensityMap, model: Model, kept: list[Structure]) -> Completeness:
+    atoms = np.concatenate([model.points, *(part.fixed_points for part in kept)])
     return Completeness(
-        sequences=_share_of_sequences(model, sum(len(part.model.codes) for part in kept)),
+        sequences=_share_of_sequences(
+            model, sum(len(view_of(part, PROTEIN).rows) for part in kept)
+        ),
         density=_share_of_density(density, model, atoms),
     )
 

@@ -7,8 +7,8 @@ the model moves exactly with the origin.
 import numpy as np
 
 from topmast_core.density import DensityMap
-from topmast_core.imported_model import ImportedModel
 from topmast_core.model import Model
+from topmast_core.structure.structure import Structure
 from topmast_scorer.scores import ScoredModel
 
 
@@ -16,9 +16,8 @@ def map_in_box(density: DensityMap) -> DensityMap:
     return density.replace(origin=np.zeros(3))
 
 
-def kept_in_box(kept: ImportedModel, density: DensityMap) -> ImportedModel:
-    model = kept.model.replace(atoms=kept.model.atoms - density.origin)
-    return kept.replace(model=model, other_atoms=kept.other_atoms - density.origin)
+def kept_in_box(kept: Structure, density: DensityMap) -> Structure:
+    return kept.moved(np.eye(3), -density.origin)
 
 
 def model_in_map(model: Model, density: DensityMap) -> Model:

@@ -4,8 +4,6 @@ from typing import Any
 
 from topmast_core.density import DensityMap
 from topmast_core.errors import NothingBuiltError
-from topmast_core.imported_model import ImportedModel
-from topmast_core.model_io import chain_names, to_mmcif
 from topmast_core.result import (
     CONFIDENT_MODEL_FILE,
     MODEL_FILE,
@@ -14,7 +12,9 @@ from topmast_core.result import (
 )
 from topmast_core.sequence_warnings import sequence_warnings
 from topmast_core.source_file import OutputFile, OutputFiles
-from topmast_core.structure.from_model import as_structure
+from topmast_core.structure.from_model import as_structure, chain_names
+from topmast_core.structure.structure import Structure
+from topmast_core.structure.writing import to_mmcif
 from topmast_core.survey import Survey, VoxelCheck
 from topmast_core.threads import together
 from topmast_scorer.assessment import assess
@@ -40,7 +40,7 @@ def publish(
     survey: Survey,
     voxel_size: VoxelCheck,
     models: list[ScoredModel],
-    kept: list[ImportedModel],
+    kept: list[Structure],
     extras: list[OutputFiles],
     *,
     provenance: dict[str, Any],
@@ -71,23 +71,23 @@ def _files(
     density: DensityMap,
     levelled: DensityMap,
     ranked: list[tuple[float, ScoredModel]],
-    kept: list[ImportedModel],
+    kept: list[Structure],
     extras: list[OutputFiles],
     provenance: dict[str, Any],
     survey: Survey | None = None,
     voxel_size: VoxelCheck | None = None,
 ) -> OutputFiles:
     """`levelled` is the map with its weak parts as high as its strong ones, if that is known."""
-    best, beside = ranked[0][1], kept[0].structure() if kept else None
+    best, beside = ranked[0][1], kept[0] if kept else None
     names = [MODEL_FILE, *(f"models/rank_{n:02}.cif" for n in range(2, len(ranked) + 1))]
     models = {name: (s.model, s.confidence) for name, (_, s) in zip(names, ranked, strict=True)}
     confident, rows = confident_part(best)
     if rows.any():
         models[CONFIDENT_MODEL_FILE] = confident, best.confidence[rows]
-    whole = kept[0].whole().followed_by(as_structure(best.model)) if kept else None
+    whole = {name: as_structure(*own, beside) for name, own in models.items()}
     quality, files, share = together(
-        lambda: assess(density, best.model, whole),
-        lambda: [OutputFile.of_text(name, to_mmcif(*own, beside)) for name, own in models.items()],
+        lambda: assess(density, best.model, whole[MODEL_FILE]),
+        lambda: [OutputFile.of_text(name, to_mmcif(own)) for name, own in whole.items()],
         lambda: completeness(levelled, best.model, kept),
     )
     files += [file for extra in extras for file in extra.files]

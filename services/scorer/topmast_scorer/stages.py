@@ -2,7 +2,7 @@
 
 # ruff: noqa: F401
 
-from topmast_core.imported_model import import_model
+from topmast_core.structure.reading import import_kept, import_model
 from topmast_scorer.disowning import disown
 from topmast_scorer.placing import kept_in_box, map_in_box, model_in_map
 from topmast_scorer.publishing import nothing_built, publish, publish_ranked

@@ -9,9 +9,9 @@ from topmast_core.chemistry.polymer import NUCLEIC_ACID, TRACED, Polymer
 from topmast_core.detection import Detection, Readings
 from topmast_core.evidence import link_evidence, residue_evidence
 from topmast_core.fragments import Fragments
-from topmast_core.imported_model import ImportedModel
 from topmast_core.record import Record, Shape
 from topmast_core.sequences import Sequences
+from topmast_core.structure.structure import Structure
 
 LEAST_LINK = -6.0  # log odds
 NUCLEIC = -1.0  # log odds
@@ -55,11 +55,11 @@ class ResidueGraph(Record):
         return {"candidates": len(self.residues.right)}
 
 
-def link(detection: Detection, residues: Readings, kept: list[ImportedModel]) -> ResidueGraph:
+def link(detection: Detection, residues: Readings, kept: list[Structure]) -> ResidueGraph:
     """Candidates in the other polymer, or where a `kept` model has atoms, are left out."""
     spacing, free = residues.polymer.spacing, _in_own_polymer(detection, residues)
     for part in kept:
-        free &= KDTree(part.all_atoms).query(residues.cas)[0] > spacing.atom_clearance
+        free &= KDTree(part.fixed_points).query(residues.cas)[0] > spacing.atom_clearance
     residues = residues.select("residues", free)
     anchors = residues.cas
     pairs = KDTree(anchors).query_pairs(spacing.longest_link, output_type="ndarray")

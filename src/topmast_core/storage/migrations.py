@@ -16,7 +16,15 @@ def renamed(**new_names: str) -> Migration:
     return lambda fields: {new_names.get(name, name): value for name, value in fields.items()}
 
 
-MIGRATIONS: dict[str, list[Migration]] = {}
+def _as_structure(fields: Fields) -> Fields:
+    from topmast_core.storage import released_structures  # which loads gemmi and SciPy
+
+    return dict(released_structures.as_structure(fields))
+
+
+MIGRATIONS: dict[str, list[Migration]] = {
+    "structure": [_as_structure],
+}
 
 
 def version_of(tag: str) -> int:

@@ -8,8 +8,10 @@ import numpy as np
 
 from topmast_core.amino_acids import CA, UNKNOWN
 from topmast_core.errors import InputError
-from topmast_core.imported_model import import_model, is_amino_acid
 from topmast_core.source_file import SourceFile
+from topmast_core.structure.reading import import_model
+from topmast_core.structure.views import protein_of
+from topmast_core.structure.writing import to_gemmi
 from topmast_detector.training.corpus import ION, LIGAND, NUCLEIC, Entry
 
 SUFFIXES = {".pdb", ".ent", ".cif", ".mmcif"}
@@ -28,15 +30,16 @@ def read_structures(folder: Path) -> list[Entry]:
 
 
 def read_entry(path: Path) -> Entry:
-    imported = import_model(SourceFile.at(path))
-    whole = ~np.isnan(imported.model.atoms[:, :3]).any(axis=(1, 2))
-    model = imported.model.select("residues", whole & (imported.model.codes != UNKNOWN))
+    protein = protein_of(import_model(SourceFile.at(path)))
+    whole = ~np.isnan(protein.model.atoms[:, :3]).any(axis=(1, 2))
+    model = protein.model.select("residues", whole & (protein.model.codes != UNKNOWN))
     if len(model.codes) < LEAST_RESIDUES:
         raise InputError(f"{path} has under {LEAST_RESIDUES} residues with a whole backbone.")
+    structure = protein.structure
+    rest = structure.with_atoms(~structure.water & ~np.isin(structure.atoms.residue, protein.rows))
     others = [
         (*site.atom.pos.tolist(), site.atom.element.atomic_number, _kind(site.residue))
-        for site in imported.structure()[0].all()
-        if not (is_amino_acid(site.residue) or site.residue.is_water() or site.atom.is_hydrogen())
+        for site in to_gemmi(rest)[0].all()
     ]
     table = np.array(others, np.float32).reshape(-1, 5)
     return Entry(

@@ -4,9 +4,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from topmast_core.errors import InputError
-from topmast_core.imported_model import import_model
 from topmast_core.model_density import around, estimate_resolution, map_model_correlation
 from topmast_core.source_file import SourceFile
+from topmast_core.structure.reading import import_model
+from topmast_core.structure.views import protein_of
 from topmast_detector.solvent import load_map
 from topmast_detector.training.corpus import Entry
 from topmast_detector.training.packing import SUFFIXES, read_entry
@@ -35,8 +36,9 @@ def _only(folder: Path, suffixes: set[str], what: str) -> Path:
 
 
 def _read_pair(map_path: Path, model_path: Path) -> Entry:
-    imported = import_model(SourceFile.at(model_path))
-    density, model = around(load_map(SourceFile.at(map_path)), imported.all_atoms), imported.model
+    structure = import_model(SourceFile.at(model_path))
+    model, atoms = protein_of(structure).model, structure.atoms.xyz[~structure.water]
+    density = around(load_map(SourceFile.at(map_path)), atoms)
     resolution = estimate_resolution(density, model)
     if (correlation := map_model_correlation(density, model, resolution)) < LEAST_CORRELATION:
         raise InputError(

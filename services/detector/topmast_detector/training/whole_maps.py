@@ -9,8 +9,9 @@ from topmast_core.density import DensityMap
 from topmast_core.grouping import groups
 from topmast_core.map_io import write_map
 from topmast_core.model import Model
-from topmast_core.model_io import to_mmcif
 from topmast_core.sequences import Protein
+from topmast_core.structure.from_model import as_structure
+from topmast_core.structure.writing import to_mmcif
 from topmast_detector.training.corpus import Entry
 from topmast_detector.training.simulator import image, lay_atoms, mobility_of
 
@@ -79,4 +80,4 @@ def write_case(entry: Entry, density: DensityMap, folder: Path) -> None:
     (folder / "sequence.fasta").write_text(
         "".join(f">{p.name}\n{p.letters}\n" for p in model.proteins)
     )
-    (folder / "reference.cif").write_text(to_mmcif(model))
+    (folder / "reference.cif").write_text(to_mmcif(as_structure(model)))
