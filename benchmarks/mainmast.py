@@ -192,14 +192,11 @@ def speed() -> None:
 def departures() -> None:
     """Undo each departure from the paper, and judge the best trace before refinement."""
     import topmast
-    from topmast_core.settings import Effort
     from topmast_orchestrator.mainmast import SWEEPS
     from topmast_tracer.mainmast import path_profile, spanning_tree, traces
 
     def sweep(**changes):
-        return mock.patch.dict(
-            SWEEPS, {Effort.FAST: dataclasses.replace(SWEEPS[Effort.FAST], **changes)}
-        )
+        return mock.patch.dict(SWEEPS, {"fast": dataclasses.replace(SWEEPS["fast"], **changes)})
 
     variants = {
         "As it is": nullcontext(),

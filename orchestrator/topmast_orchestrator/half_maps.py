@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from topmast_core.settings import Refiner
 from topmast_orchestrator.machine import Plan
 from topmast_orchestrator.references import Ref
 from topmast_orchestrator.refinement import refine_once
@@ -22,7 +21,7 @@ def check_overfitting(
 ) -> Ref[OutputFiles]:
     """`backbone` is in the box's frame, and `density` in the map's."""
     placed = plan.run("model_in_map", scorer.model_in_map, backbone, density)
-    if plan.job.settings.refiner is Refiner.NONE:
+    if plan.job.settings.refiner == "none":
         return plan.run("cross_validate", detector.cross_validate, halves)
     work = plan.run("work_half", detector.work_half, halves)
     # A variant starts shaken, so that it keeps less of the other half, which it was traced in.

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from topmast_core.settings import Hand, check_copies
+from topmast_core.settings import check_copies
 from topmast_orchestrator.identification import load_database
 from topmast_orchestrator.loading import load_halves, load_map, load_sequences, name_in_hand
 from topmast_orchestrator.machine import Plan
@@ -42,9 +42,9 @@ def prepare_inputs(plan: Plan) -> BuildInputs:
     if not database:
         check_copies(settings.copies, plan.facts(sequences)["proteins"])
     boxed, prepared = _prepare(plan, density)
-    hand = Hand.KEEP if kept else settings.hand  # a kept model is in the map as it was given
+    hand = "keep" if kept else settings.hand  # a kept model is in the map as it was given
     survey = plan.run(
-        "survey", detector.survey, prepared, hand=hand.value, resolution=settings.resolution
+        "survey", detector.survey, prepared, hand=hand, resolution=settings.resolution
     )
     files = []
     if flip := plan.facts(survey)["flipped"]:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from itertools import product
 from typing import TYPE_CHECKING
 
-from topmast_core.settings import Effort, Hand, Refiner
 from topmast_orchestrator.half_maps import check_overfitting
 from topmast_orchestrator.loading import load_halves, load_map, load_sequences
 from topmast_orchestrator.machine import Plan
@@ -38,11 +37,11 @@ class TreeSweep:
 
 
 SWEEPS = {
-    Effort.FAST: TreeSweep((0, 35, 90), (0.3, 0.45, 0.65), (0.8,), trees=6, rounds=300, refined=2),
-    Effort.STANDARD: TreeSweep(
+    "fast": TreeSweep((0, 35, 90), (0.3, 0.45, 0.65), (0.8,), trees=6, rounds=300, refined=2),
+    "standard": TreeSweep(
         (0, 25, 55, 90), (0.3, 0.45, 0.65), (0.75, 0.95), trees=9, rounds=300, refined=12
     ),
-    Effort.EXHAUSTIVE: TreeSweep(
+    "exhaustive": TreeSweep(
         (0, 25, 55, 90), (0.25, 0.35, 0.5, 0.7, 1.0), (0.7, 0.85, 1.0),
         trees=21, rounds=5000, refined=500,
     ),
@@ -65,8 +64,8 @@ def build(plan: Plan) -> Ref[OutputFiles]:
 
     parts = _trace(plan, scaled, protein, sweep)
     shortlist = plan.run(
-        "shortlist", tracer.shortlist, parts, trust_hand=settings.hand is Hand.KEEP,
-        count=DELIVERED if settings.refiner is Refiner.NONE else sweep.refined,
+        "shortlist", tracer.shortlist, parts, trust_hand=settings.hand == "keep",
+        count=DELIVERED if settings.refiner == "none" else sweep.refined,
     )  # fmt: skip
     voters = plan.run("voters", tracer.voters, parts, protein)
     extras = [plan.run("draw", tracer.draw, parts, density)]
@@ -76,7 +75,7 @@ def build(plan: Plan) -> Ref[OutputFiles]:
         )
         for place in range(len(plan.facts(shortlist)["scores"]))
     }
-    if settings.refiner is Refiner.NONE:
+    if settings.refiner == "none":
         models, merits = traces, dict(zip(traces, plan.facts(shortlist)["scores"], strict=True))
     else:
         models, merits = _refine(plan, plan.run("map_in_box", scorer.map_in_box, density), traces)
@@ -99,7 +98,7 @@ def build(plan: Plan) -> Ref[OutputFiles]:
 def _other_options(plan: Plan) -> list[str]:
     """Those given that only the default method can honour."""
     given = {f"--{role}": bool(plan.given(role)) for role in (PREDICTED, KEEP, DATABASE)}
-    given["--hand flip"] = plan.job.settings.hand is Hand.FLIP
+    given["--hand flip"] = plan.job.settings.hand == "flip"
     given["--copies"] = plan.job.settings.copies not in (None, (1,))
     return [option for option, is_given in given.items() if is_given]
 

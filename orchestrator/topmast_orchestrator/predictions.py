@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from topmast_core.settings import Effort
 from topmast_orchestrator.assembly import weigh
 from topmast_orchestrator.machine import Plan
 from topmast_orchestrator.references import Ref
@@ -17,7 +16,7 @@ if TYPE_CHECKING:
     from topmast_core.structure.structure import Structure
 
 LEAST_MATCHED = (30, 50)  # Λ; only an exhaustive build goes past the first
-SEARCHES = {Effort.FAST: 1, Effort.STANDARD: 4, Effort.EXHAUSTIVE: None}  # domains, or all of them
+SEARCHES = {"fast": 1, "standard": 4, "exhaustive": None}  # domains, or all of them
 
 
 def load_predictions(plan: Plan) -> list[Ref[Structure]]:
@@ -34,7 +33,7 @@ def predicted_pools(
         return {}
 
     effort = plan.job.settings.effort
-    exhaustive = effort is Effort.EXHAUSTIVE
+    exhaustive = effort == "exhaustive"
     matches = [
         plan.run(f"match/{least}", fitter.match_fragments, templates, traced, least_matched=least)
         for least in LEAST_MATCHED[: None if exhaustive else 1]

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from topmast_core.settings import Method
 from topmast_core.source_file import OutputFiles
 from topmast_orchestrator import deep_mainmast, fitting, mainmast, refinement, scoring
 from topmast_orchestrator.machine import Plan
@@ -34,7 +33,7 @@ class JobKind:
 
 
 def _build(plan: Plan) -> Ref[OutputFiles]:
-    method = mainmast if plan.job.settings.method is Method.MAINMAST else deep_mainmast
+    method = mainmast if plan.job.settings.method == "mainmast" else deep_mainmast
     return method.build(plan)
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from topmast_core.settings import Effort, Refiner
 from topmast_orchestrator.loading import load_map
 from topmast_orchestrator.machine import Plan
 from topmast_orchestrator.references import Ref
@@ -19,12 +18,12 @@ if TYPE_CHECKING:
     from topmast_core.structure.structure import Structure
 
 VARIANTS = 5  # the paper's models for each Cα model
-EXTERNAL = Refiner.MDFF, Refiner.ROSETTA
+EXTERNAL = "mdff", "rosetta"
 
 
 def check_refiner(plan: Plan) -> None:
     if (chosen := plan.job.settings.refiner) in EXTERNAL:
-        plan.wait_for(plan.run("check_refiner", refiner.check_installed, refiner=chosen.value))
+        plan.wait_for(plan.run("check_refiner", refiner.check_installed, refiner=chosen))
 
 
 def refine_backbone(
@@ -32,13 +31,13 @@ def refine_backbone(
 ) -> dict[str, Ref[Model]]:
     """The all-atom models made from one backbone model, by label."""
     settings = plan.job.settings
-    if settings.refiner is Refiner.NONE:
+    if settings.refiner == "none":
         return {label: backbone}
     return {
         _variant_label(label, n): refine_once(
             plan, specimen.density, label, backbone, *specimen.kept, variant=n
         )
-        for n in range(VARIANTS if settings.effort is Effort.EXHAUSTIVE else 1)
+        for n in range(VARIANTS if settings.effort == "exhaustive" else 1)
     }
 
 
@@ -61,7 +60,7 @@ def refine_once(
     )  # fmt: skip
     if not external:
         return built
-    stage = refiner.mdff if settings.refiner is Refiner.MDFF else refiner.rosetta
+    stage = refiner.mdff if settings.refiner == "mdff" else refiner.rosetta
     name = f"{settings.refiner}/{_variant_label(label, variant)}"
     return plan.run(name, stage, density, built, resolution=resolution, seed=seed)
 

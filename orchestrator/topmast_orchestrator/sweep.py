@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from topmast_core.settings import Effort
+from topmast_core.choices import Effort
 
 HARD_FROM = 3.8  # Å; on sharper maps, bidding only finds the walks again
 
@@ -23,9 +23,9 @@ class Sweep:
 
 
 def sweep_for(effort: Effort, resolution: float) -> Sweep:
-    if effort is Effort.FAST:
+    if effort == "fast":
         return Sweep(growth_rounds=3, walks=1)
-    if effort is Effort.STANDARD:
+    if effort == "standard":
         middle = (0.4,), (10,), (5,)
         return Sweep(6, 3, middle, middle, bids=resolution >= HARD_FROM, mends=True)
     one = (0.3, 0.4, 0.5), (1, 5, 10), (5, 10)
