@@ -75,10 +75,10 @@ def scale(_: list[Case]) -> None:
             ).voxel_size
             model = read_protein(Path(folder) / "model.cif")
         first = model.select("residues", model.chain == 0)
-        sequences = Sequences(proteins=(model.proteins[model.chain_protein[0]],))
+        sequences = Sequences(entities=(model.entities[model.chain_entity[0]],))
         template, *_ = align_chains(import_model(SourceFile.at(predicted)), sequences, 0)
         _, own, theirs = np.intersect1d(first.number - 1, template.position, return_indices=True)
-        built, true = pdist(first.cas[own]), pdist(template.cas[theirs])
+        built, true = pdist(first.anchors[own]), pdist(template.anchors[theirs])
         ratio = np.median((built / true)[(true > SPANS[0]) & (true < SPANS[1])])
         print_row(case.name, check.used, check.suggested or "none", float(check.used / ratio))
 
@@ -94,23 +94,23 @@ def register(chosen: list[Case]) -> None:
         )
         model = readable(density, imported)
         readings = read_model(prepare(density), model)
-        protein = protein_of(imported)
-        residues = protein.structure.residues
-        rows = np.searchsorted(protein.rows, np.arange(len(residues.name)))
+        entity = protein_of(imported)
+        residues = entity.structure.residues
+        rows = np.searchsorted(entity.rows, np.arange(len(residues.name)))
         by_row = residues.replace(number=rows, insertion=np.full(len(rows), ""))
-        numbered = replace(protein, structure=protein.structure.replace(residues=by_row))
+        numbered = replace(entity, structure=entity.structure.replace(residues=by_row))
 
         def flagged(
             codes: np.ndarray, rows: np.ndarray, numbered=numbered, readings=readings
         ) -> np.ndarray:
             """(rows,) when one chain is given these amino acids, in its sequence too."""
             chain = numbered.model.replace(codes=codes).select("residues", rows)
-            protein = chain.proteins[chain.chain_protein[chain.chain[0]]]
-            letters = np.array(list(protein.letters))
+            entity = chain.entities[chain.chain_entity[chain.chain[0]]]
+            letters = np.array(list(entity.letters))
             letters[chain.number - 1] = np.array(list(LETTERS + "X"))[chain.codes]
             chain = chain.replace(
-                proteins=(protein.replace(letters="".join(letters)),),
-                chain_protein=[0],
+                entities=(entity.replace(letters="".join(letters)),),
+                chain_entity=[0],
                 chain=0 * rows,
             )
             alone = replace(numbered, model=chain, chains=numbered.chains[:1])
@@ -144,14 +144,14 @@ def nucleic(_: list[Case]) -> None:
     for seed, entry in enumerate(entries[:COMPLEXES]):
         resolution = COMPLEX_RESOLUTIONS[seed % len(COMPLEX_RESOLUTIONS)]
         atoms = entry.other_atoms[entry.other_kinds == NUCLEIC]
-        cas = np.zeros((0, 3))
+        anchors = np.zeros((0, 3))
         with tempfile.TemporaryDirectory() as scratch, suppress(topmast.NothingBuiltError):
             folder = Path(scratch)
             write_case(entry, simulate_map(entry, resolution, seed), folder)
             topmast.build(folder / "map.mrc", folder / "sequence.fasta", folder / "out")
-            cas = read_protein(folder / "out" / "model.cif").cas
-        inside = int((KDTree(atoms).query(cas)[0] < 2).sum())
-        print_row(entry.name, f"{resolution:g}", len(atoms), len(cas), inside)
+            anchors = read_protein(folder / "out" / "model.cif").anchors
+        inside = int((KDTree(atoms).query(anchors)[0] < 2).sum())
+        print_row(entry.name, f"{resolution:g}", len(atoms), len(anchors), inside)
 
 
 def empty(_: list[Case]) -> None:

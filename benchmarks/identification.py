@@ -51,7 +51,7 @@ def decoys() -> dict[str, str]:
 
 
 def true_proteins(case: Case) -> dict[str, str]:
-    proteins = read_sequences(SourceFile.at(case.fasta)).proteins
+    proteins = read_sequences(SourceFile.at(case.fasta)).entities
     return {protein.letters: f"{case.name} {protein.name}" for protein in proteins}
 
 

@@ -158,7 +158,7 @@ def one_set(name: str) -> float:
 
     limit_threads(1)
     [case], started = cases([name]), time.process_time()
-    file, [protein] = SourceFile.at(case.map), read_sequences(SourceFile.at(case.fasta)).proteins
+    file, [protein] = SourceFile.at(case.map), read_sequences(SourceFile.at(case.fasta)).entities
     trace(
         scale_to_contour(load_map(file), file, protein), protein,
         b_factor=25, threshold=0.45, sigma=0.75, trees=1, rounds=50, seed=[0],

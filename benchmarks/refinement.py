@@ -87,7 +87,7 @@ def backbone_from_cas(structures: Path) -> dict[str, float]:
         atoms, zeros = np.full_like(entry.atoms, np.nan), np.zeros(len(entry.codes))
         atoms[:, CA] = entry.atoms[:, CA]
         trace = Model(
-            proteins=(), chain_protein=[0], chain=zeros, codes=entry.codes, atoms=atoms,
+            entities=(), chain_entity=[0], chain=zeros, codes=entry.codes, atoms=atoms,
             number=np.cumsum(np.append(1, 2 - entry.bonded)), b_factors=np.zeros(atoms.shape[:2]),
             predicted=zeros,
         )  # fmt: skip

@@ -75,7 +75,7 @@ def in_nucleic_acid(case: Case, model: Model) -> int | None:
         for site in gemmi.read_structure(str(case.reference))[0].all()
         if gemmi.find_tabulated_residue(site.residue.name).is_nucleic_acid()
     ]
-    return int((KDTree(atoms).query(model.cas)[0] < 2).sum()) if atoms else None
+    return int((KDTree(atoms).query(model.anchors)[0] < 2).sum()) if atoms else None
 
 
 def plot(observed: np.ndarray, accuracy: dict[Case, float]) -> None:

@@ -41,7 +41,7 @@ def builds(entry: Entry, seed: int) -> Iterator[tuple[Model, Readings]]:
     """From the true sequences, and for two maps in three from shuffled or a relative's too."""
     rng = np.random.default_rng([7, seed])
     resolution = rng.uniform(*(POOR if seed % 5 else SHARP))
-    true, identity = [p.letters for p in model_of(entry).proteins], rng.uniform(*IDENTITIES)
+    true, identity = [p.letters for p in model_of(entry).entities], rng.uniform(*IDENTITIES)
     others = [
         "".join(x if rng.random() < identity else rng.choice(list(LETTERS)) for x in letters)
         if seed % 3

@@ -63,7 +63,7 @@ def load(folder: Path) -> tuple[Model, np.ndarray]:
     steps = np.concatenate([np.append(2, 2 - entry.bonded) for entry in entries])
     zeros = np.zeros(len(codes))
     model = Model(
-        proteins=(), chain_protein=[0], chain=zeros, number=np.cumsum(steps), codes=codes,
+        entities=(), chain_entity=[0], chain=zeros, number=np.cumsum(steps), codes=codes,
         atoms=atoms, b_factors=np.zeros(atoms.shape[:2]), predicted=zeros,
     )  # fmt: skip
     complete = (np.isfinite(atoms[..., 0]) == stereo.HAS_SLOT[codes]).all(axis=1)
@@ -93,7 +93,7 @@ def load_nucleotides(folder: Path) -> tuple[Model, np.ndarray]:
     bonded = np.linalg.norm(atoms[:-1, last] - atoms[1:, first], axis=1) < 2
     zeros = np.zeros(len(codes))
     model = Model(
-        polymer_name=polymer.name, proteins=(), chain_protein=[0], chain=zeros,
+        polymer_name=polymer.name, entities=(), chain_entity=[0], chain=zeros,
         number=np.cumsum(np.append(2, 2 - bonded)), codes=codes, atoms=atoms,
         b_factors=np.zeros(atoms.shape[:2]), predicted=zeros,
     )  # fmt: skip

@@ -8,7 +8,7 @@ from topmast_core.chemistry.polymer import NUCLEIC_ACID
 from topmast_core.detection import Detection, Readings
 from topmast_core.fragments import Fragments
 from topmast_core.model import Model, backbone_atoms
-from topmast_core.sequences import Protein, Sequences
+from topmast_core.sequences import PolymerEntity, Sequences
 from topmast_tracer.graph import link
 
 # C3′, C4′, O4′ and P in an A-form helix: Å from its axis, degrees round it, and Å along it.
@@ -24,8 +24,10 @@ def rna_duplex(pairs: int, seed: int = 0) -> Model:
     traced = np.stack([radius * np.cos(np.radians(turn)), radius * np.sin(np.radians(turn)), z]).T
     codes, rna = np.concatenate(strands), {"polymer_name": NUCLEIC_ACID.name}
     return Model(
-        proteins=[Protein(name="RNA", letters=NUCLEIC_ACID.spell(own), **rna) for own in strands],
-        chain_protein=[0, 1],
+        entities=[
+            PolymerEntity(name="RNA", letters=NUCLEIC_ACID.spell(own), **rna) for own in strands
+        ],
+        chain_entity=[0, 1],
         chain=np.repeat([0, 1], pairs),
         number=np.tile(np.arange(pairs) + 1, 2),
         codes=codes,
@@ -43,9 +45,9 @@ def readings_of(model: Model, sureness: float = 3.0) -> Readings:
         polymer_name=model.polymer_name,
         landmarks=np.concatenate(landmarks, axis=1),
         errors=np.full((count, 3), 0.4),
-        amino_log_probability=special.log_softmax(sureness * letters, axis=1),
+        letter_log_probability=special.log_softmax(sureness * letters, axis=1),
         right=np.full(count, 5),
-        near_ca=np.full(count, 5),
+        near_anchor=np.full(count, 5),
         nucleic=np.full(count, 8 if model.polymer is NUCLEIC_ACID else -8),
         mirrored=np.full(count, -8),
         resolution=np.full(count, 3),
@@ -54,15 +56,17 @@ def readings_of(model: Model, sureness: float = 3.0) -> Readings:
 
 def graph_of(readings: Readings, nucleic_cells=()):
     """With backbone probability 1 everywhere near the residues."""
-    origin = np.floor(readings.cas.min(axis=0)) - 4
+    origin = np.floor(readings.anchors.min(axis=0)) - 4
     around = np.indices((7, 7, 7)).reshape(3, -1).T - 3
-    voxels = np.unique((np.rint(readings.cas - origin)[:, None] + around).reshape(-1, 3), axis=0)
+    voxels = np.unique(
+        (np.rint(readings.anchors - origin)[:, None] + around).reshape(-1, 3), axis=0
+    )
     detection = Detection(
         polymer_name=readings.polymer_name,
         origin=origin,
-        ca_voxels=np.zeros((0, 3)),
-        ca_probability=[],
-        ca_landmarks=np.zeros((0, 5, 3)),
+        anchor_voxels=np.zeros((0, 3)),
+        anchor_probability=[],
+        anchor_landmarks=np.zeros((0, 5, 3)),
         backbone_voxels=voxels,
         backbone_probability=np.ones(len(voxels)),
         nucleic_cells=np.reshape(nucleic_cells, (-1, 3)) - origin,
@@ -71,7 +75,7 @@ def graph_of(readings: Readings, nucleic_cells=()):
 
 
 def sequences_of(model: Model) -> Sequences:
-    return Sequences(proteins=model.proteins)
+    return Sequences(entities=model.entities)
 
 
 def fragment(model: Model, start: int, stop: int, score=1.5, slide=0, shift=(0, 0, 0)) -> Fragments:
@@ -80,7 +84,7 @@ def fragment(model: Model, start: int, stop: int, score=1.5, slide=0, shift=(0, 
     return Fragments(
         polymer_name=model.polymer_name,
         starts=rows == start,
-        protein=model.chain_protein[model.chain[rows]],
+        entity=model.chain_entity[model.chain[rows]],
         position=model.number[rows] - 1 + slide,
         atoms=model.atoms[rows, :4] + shift,
         score=np.full(len(rows), score),
@@ -91,9 +95,9 @@ def fragment(model: Model, start: int, stop: int, score=1.5, slide=0, shift=(0, 
 
 def oligomer(model: Model, rotations: Rotation, radius: float, rise: float = 0) -> Model:
     """Copies of a one-chain model, `radius` Å from the origin, each turned and then raised."""
-    atoms = model.atoms - model.cas.mean(axis=0) + radius * np.array([0.88, 0.31, 0.36])
+    atoms = model.atoms - model.anchors.mean(axis=0) + radius * np.array([0.88, 0.31, 0.36])
     first, *others = (
         model.replace(atoms=atoms @ matrix.T + (0, 0, rise * index), chain=model.chain + index)
         for index, matrix in enumerate(rotations.as_matrix())
     )
-    return first.join("residues", *others).replace(chain_protein=np.zeros(len(rotations)))
+    return first.join("residues", *others).replace(chain_entity=np.zeros(len(rotations)))

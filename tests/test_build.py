@@ -172,7 +172,7 @@ def test_a_moving_part_is_built_through_the_noise_of_a_sharper_map(truth, tmp_pa
 
 def test_a_box_smaller_than_a_tile_is_no_crash(example, truth, tmp_path):
     density = read_map(SourceFile.at(example[0]))
-    centre = density.to_voxels(truth.cas.mean(axis=0))
+    centre = density.to_voxels(truth.anchors.mean(axis=0))
     write_map(density.cropped(centre - 5, centre + 5), tmp_path / "tiny.mrc")
     with pytest.raises(topmast.NothingBuiltError):
         topmast.build(tmp_path / "tiny.mrc", example[1], tmp_path / "out")
@@ -183,7 +183,7 @@ def test_a_trimer_is_the_same_however_its_fasta_lists_it(truth, tmp_path):
     write_case(entry_of(trimer), simulate_map(entry_of(trimer), 3.0, 2), tmp_path)
     once = (tmp_path / "sequence.fasta").read_text()
     (tmp_path / "entry.fasta").write_text(
-        3 * once + f">absent\n{truth.proteins[0].letters[::-1]}\n"
+        3 * once + f">absent\n{truth.entities[0].letters[::-1]}\n"
     )
     for name in ("sequence", "entry"):
         result = topmast.build(
@@ -237,7 +237,7 @@ def test_rereading_a_model_finds_the_residues_beyond_its_ends(example, truth):
     prepared = prepare(load_map(SourceFile.at(example[0])))
     nothing = read(prepared, np.zeros((0, 3, 3)))
     found = reread(prepared, nothing, truth.select("residues", slice(20, 60)), rounds=5)
-    assert KDTree(found.cas).query(truth.cas[16:64])[0].max() < 1.5
+    assert KDTree(found.anchors).query(truth.anchors[16:64])[0].max() < 1.5
 
 
 @pytest.mark.parametrize(("case", "least"), [("6272_vp6", 0.97), ("1461_vp6_trimer", 0.85)])

@@ -38,7 +38,7 @@ def saved(tmp_path_factory):
 
 
 def records(file):
-    return [(protein.name, protein.letters) for protein in read_sequences(file).proteins]
+    return [(entity.name, entity.letters) for entity in read_sequences(file).entities]
 
 
 names = st.text(st.characters(categories=["L", "N", "P", "S"]), min_size=1, max_size=30)

@@ -53,7 +53,7 @@ MISTAKES = {
     "no such fact": (COUNT, "residues", "fragments"),
     "a record without facts": (COUNT, "model", "files"),
     "fact of wrong type": ('plan.facts(model)["residues"] + 1', "1", '"1"'),
-    "a reference for its record": (COUNT, COUNT, "model.cas"),
+    "a reference for its record": (COUNT, COUNT, "model.anchors"),
     "no files delivered": ("JobKind(lambda plan: files, Roles((MAP,)))", "files", "model"),
 }
 

@@ -24,7 +24,7 @@ def build_from(letters, map, folder):
 def test_another_proteins_sequence_is_refuted_and_the_backbone_built_without_it(
     example, truth, tmp_path
 ):
-    shuffled = np.random.default_rng(0).permutation(list(truth.proteins[0].letters))
+    shuffled = np.random.default_rng(0).permutation(list(truth.entities[0].letters))
     result = build_from(shuffled, example[0], tmp_path)
     assert result.sequence_match == "mismatch" and result.verdict != "reliable"
     assert not result.proteins[0].chains and result.completeness.sequences == 0
@@ -35,7 +35,7 @@ def test_another_proteins_sequence_is_refuted_and_the_backbone_built_without_it(
 
 
 def test_a_relatives_sequence_is_called_one(example, truth, tmp_path):
-    rng, letters = np.random.default_rng(0), np.array(list(truth.proteins[0].letters))
+    rng, letters = np.random.default_rng(0), np.array(list(truth.entities[0].letters))
     given = np.where(
         rng.random(len(letters)) < 0.4, rng.choice(list(LETTERS), len(letters)), letters
     )
@@ -49,7 +49,7 @@ def test_a_relatives_sequence_is_called_one(example, truth, tmp_path):
 
 
 def test_a_point_change_is_listed_with_what_the_density_shows(example, truth, tmp_path):
-    letters = list(truth.proteins[0].letters)
+    letters = list(truth.entities[0].letters)
     large = [n for n, letter in enumerate(letters, 1) if letter in "WYF"][1:3]
     result = build_from(
         ["A" if n in large else letter for n, letter in enumerate(letters, 1)], example[0], tmp_path
@@ -69,7 +69,7 @@ def test_the_true_sequence_raises_no_alarm(example_result):
 
 
 def test_half_a_complex_is_not_reliable_and_its_other_half_is_unknown(truth, tmp_path):
-    count, letters = len(truth.codes), truth.proteins[0].letters
+    count, letters = len(truth.codes), truth.entities[0].letters
     ours, other = (
         truth.select("residues", rows) for rows in np.split(np.arange(count), [count // 2])
     )
@@ -79,7 +79,7 @@ def test_half_a_complex_is_not_reliable_and_its_other_half_is_unknown(truth, tmp
         letters[: count // 2] + letters[: count // 2 - 1 : -1], tmp_path / "map.mrc", tmp_path
     )
     model = read_model(tmp_path / "out" / "model.cif")
-    beyond = KDTree(other.cas[5:]).query(model.cas)[0] < 2
+    beyond = KDTree(other.anchors[5:]).query(model.anchors)[0] < 2
     confidence = np.concatenate([c.confidence for p in result.proteins for c in p.chains])
     assert (model.codes[beyond] == UNKNOWN).sum() > 0.7 * len(other.codes)
     assert confidence[beyond].max() < 0.8

@@ -17,7 +17,7 @@ from topmast_orchestrator.stage_names import refiner, scorer, tracer
 if TYPE_CHECKING:
     from topmast_core.density import DensityMap
     from topmast_core.model import Model
-    from topmast_core.sequences import Protein
+    from topmast_core.sequences import PolymerEntity
     from topmast_core.source_file import OutputFiles
     from topmast_tracer.mainmast.traces import Traces
 
@@ -104,7 +104,7 @@ def _other_options(plan: Plan) -> list[str]:
 
 
 def _trace(
-    plan: Plan, scaled: Ref[DensityMap], protein: Ref[Protein], sweep: TreeSweep
+    plan: Plan, scaled: Ref[DensityMap], protein: Ref[PolymerEntity], sweep: TreeSweep
 ) -> list[Ref[Traces]]:
     """Steps 1 to 4, fanned out."""
     return [

@@ -42,9 +42,3 @@ FREQUENCIES = np.array(
     [0.081, 0.013, 0.057, 0.067, 0.042, 0.072, 0.022, 0.060, 0.058, 0.097,
      0.022, 0.042, 0.044, 0.038, 0.051, 0.060, 0.055, 0.072, 0.014, 0.035]
 )  # fmt: skip
-
-
-def encode(letters: str) -> np.ndarray:
-    """(length,) uint8 codes of an upper-case sequence."""
-    codes = [LETTERS.index(letter) if letter in LETTERS else UNKNOWN for letter in letters]
-    return np.array(codes, dtype=np.uint8)

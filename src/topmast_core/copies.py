@@ -16,7 +16,7 @@ def count_copies(fragments: Fragments, entities: int) -> np.ndarray:
     strong = np.flatnonzero(totals[fragments.fragment] >= molecule_cost)
     worth = (totals / lengths)[fragments.fragment[strong]]
     order = np.lexsort((-worth, fragments.place[strong]))
-    entity, place = fragments.protein[strong[order]], fragments.place[strong[order]]
+    entity, place = fragments.entity[strong[order]], fragments.place[strong[order]]
     rank = np.arange(len(place)) - np.searchsorted(place, place)
     support = np.zeros((entities, rank.max(initial=0) + 1))
     np.add.at(support, (entity, rank), worth[order])

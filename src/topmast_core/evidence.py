@@ -16,17 +16,17 @@ def frame_evidence(readings: Readings) -> np.ndarray:
     return reward + FRAME_WEIGHT * special.log_expit(readings.right)
 
 
-def amino_evidence(readings: Readings) -> np.ndarray:
+def letter_evidence(readings: Readings) -> np.ndarray:
     """(residues, codes) for each letter: the paper's DAQ, with a floor under it."""
     polymer, doubt = readings.polymer, readings.polymer.weights.letter_doubt
-    odds = np.exp(polymer.weights.letter_temper * readings.amino_log_odds)
+    odds = np.exp(polymer.weights.letter_temper * readings.letter_log_odds)
     odds[:, : polymer.unknown] /= odds[:, : polymer.unknown] @ polymer.frequencies[:, None]
     return np.log((1 - doubt) * odds + doubt)
 
 
 def residue_evidence(readings: Readings) -> np.ndarray:
     """(residues, codes) for there being each letter in each frame."""
-    return (frame_evidence(readings)[:, None] + amino_evidence(readings)).astype(np.float32)
+    return (frame_evidence(readings)[:, None] + letter_evidence(readings)).astype(np.float32)
 
 
 def link_evidence(readings: Readings, first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -36,7 +36,7 @@ def link_evidence(readings: Readings, first: np.ndarray, second: np.ndarray) -> 
     for seer, seen, part, column in [(first, second, NEXT, 2), (second, first, PREVIOUS, 1)]:
         miss = np.linalg.norm(landmarks[seer, part] - backbones[seen], axis=-1).mean(-1)
         misses += miss / (0.25 + errors[seer, column]) / 2
-    length = np.linalg.norm(readings.cas[first] - readings.cas[second], axis=-1)
+    length = np.linalg.norm(readings.anchors[first] - readings.anchors[second], axis=-1)
     spacing = readings.polymer.spacing
     stretch = np.maximum(np.abs(length - spacing.step) - spacing.step_spread, 0)
     return -(LINK_WEIGHT * 2 * np.maximum(misses - LINK_SLACK, 0) + stretch).astype(np.float32)

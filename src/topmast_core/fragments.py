@@ -21,7 +21,7 @@ class Fragments(OfPolymer):
     """
 
     starts: Annotated[np.ndarray, Shape("rows", np.bool_)]  # a new fragment begins at this row
-    protein: Annotated[np.ndarray, Shape("rows", np.int32)]  # index into the job's sequences
+    entity: Annotated[np.ndarray, Shape("rows", np.int32)]  # index into the job's sequences
     position: Annotated[np.ndarray, Shape("rows", np.int32)]  # 0-based, in that entity
     atoms: Annotated[np.ndarray, Shape("rows 4 3")]  # Å, the polymer's traced atoms
     score: Annotated[np.ndarray, Shape("rows")]
@@ -32,7 +32,7 @@ class Fragments(OfPolymer):
     def empty(cls, polymer: Polymer = PROTEIN) -> Self:
         none = np.zeros(0)
         return cls(
-            starts=none, protein=none, position=none, atoms=np.zeros((0, 4, 3)),
+            starts=none, entity=none, position=none, atoms=np.zeros((0, 4, 3)),
             score=none, link_score=none, predicted=none, polymer_name=polymer.name,
         )  # fmt: skip
 
@@ -42,7 +42,7 @@ class Fragments(OfPolymer):
         return libraries[0].join("rows", *libraries[1:]) if libraries else cls.empty()
 
     @property
-    def cas(self) -> np.ndarray:
+    def anchors(self) -> np.ndarray:
         """(rows, 3) Å."""
         return self.atoms[:, ANCHOR]
 
@@ -69,7 +69,7 @@ class Fragments(OfPolymer):
     @property
     def place(self) -> np.ndarray:
         """(rows,) one number for a row's entity and position, which sorts by both."""
-        return self.protein.astype(np.int64) << 32 | self.position
+        return self.entity.astype(np.int64) << 32 | self.position
 
     def rows_where(self, kept: np.ndarray) -> Self:
         """Only the (rows,) `kept`; a fragment that loses its middle becomes two."""
@@ -79,11 +79,9 @@ class Fragments(OfPolymer):
 
     def codes(self, sequences: Sequences) -> np.ndarray:
         """(rows,) the code of the letter at each row's position."""
-        codes = [entity.codes for entity in sequences.proteins]
+        codes = [entity.codes for entity in sequences.entities]
         offsets = np.cumsum([0, *map(len, codes)])
-        return np.concatenate([np.zeros(0, np.uint8), *codes])[
-            offsets[self.protein] + self.position
-        ]
+        return np.concatenate([np.zeros(0, np.uint8), *codes])[offsets[self.entity] + self.position]
 
     def facts(self) -> FragmentFacts:
         return {"fragments": int(self.starts.sum())}

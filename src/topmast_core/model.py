@@ -8,7 +8,7 @@ from pydantic import model_validator
 from topmast_core.chemistry.polymer import ANCHOR, FOURTH, FRAME, PROTEIN, STEM, OfPolymer, Polymer
 from topmast_core.geometry import to_map_frame, unit
 from topmast_core.record import Shape
-from topmast_core.sequences import Protein
+from topmast_core.sequences import PolymerEntity
 
 START_B = 50.0  # Å², until B factors are fitted
 
@@ -37,8 +37,8 @@ class ModelFacts(TypedDict):
 class Model(OfPolymer):
     """Residues sorted by chain, then by number. One molecule is one chain, gaps and all."""
 
-    proteins: tuple[Protein, ...]
-    chain_protein: Annotated[np.ndarray, Shape("chains", np.int32)]  # index into `proteins`
+    entities: tuple[PolymerEntity, ...]
+    chain_entity: Annotated[np.ndarray, Shape("chains", np.int32)]  # index into `entities`
     chain: Annotated[np.ndarray, Shape("residues", np.int32)]
     number: Annotated[np.ndarray, Shape("residues", np.int32)]  # 1-based, in the entity
     codes: Annotated[np.ndarray, Shape("residues", np.uint8)]  # see `Polymer`
@@ -63,20 +63,20 @@ class Model(OfPolymer):
     def empty(cls, polymer: Polymer = PROTEIN) -> Self:
         none = np.zeros(0)
         return cls(
-            proteins=(), chain_protein=none, chain=none, number=none, codes=none, predicted=none,
+            entities=(), chain_entity=none, chain=none, number=none, codes=none, predicted=none,
             polymer_name=polymer.name, **backbone_atoms(np.zeros((0, 4, 3)), none, polymer),
         )  # fmt: skip
 
     def followed_by(self, other: Self) -> Self:
         """One model with the entities and chains of both."""
-        chains, entities = len(self.chain_protein), len(self.proteins)
+        chains, entities = len(self.chain_entity), len(self.entities)
         return self.join("residues", other.replace(chain=other.chain + chains)).replace(
-            proteins=self.proteins + other.proteins,
-            chain_protein=np.append(self.chain_protein, other.chain_protein + entities),
+            entities=self.entities + other.entities,
+            chain_entity=np.append(self.chain_entity, other.chain_entity + entities),
         )
 
     @property
-    def cas(self) -> np.ndarray:
+    def anchors(self) -> np.ndarray:
         """(residues, 3) Å."""
         return self.atoms[:, ANCHOR]
 
@@ -103,6 +103,6 @@ class Model(OfPolymer):
     def facts(self) -> ModelFacts:
         return {
             "residues": len(self.codes),
-            "chains": len(self.chain_protein),
-            "most_copies": int(np.bincount(self.chain_protein, minlength=1).max()),
+            "chains": len(self.chain_entity),
+            "most_copies": int(np.bincount(self.chain_entity, minlength=1).max()),
         }

@@ -65,12 +65,14 @@ def model_density(model: Model, grid: DensityMap, resolution: float | None = Non
 
 def _tiles(density: DensityMap, model: Model) -> Iterator[tuple[DensityMap, np.ndarray, Model]]:
     """Boxes of the map, each with its own (atoms, 3) points and all the residues that reach it."""
-    low, extent = model.cas.min(axis=0), np.ptp(model.cas, axis=0) + 1
+    low, extent = model.anchors.min(axis=0), np.ptp(model.anchors, axis=0) + 1
     counts = np.ceil(extent / LARGEST_TILE).astype(int)
-    tile_of = np.ravel_multi_index(((model.cas - low) * counts // extent).astype(int).T, counts)
+    tile_of = np.ravel_multi_index(((model.anchors - low) * counts // extent).astype(int).T, counts)
     for rows in filter(len, sorted(groups(tile_of), key=len, reverse=True)):
         points = model.select("residues", rows).points
-        near = (model.cas > points.min(0) - 2 * MARGIN) & (model.cas < points.max(0) + 2 * MARGIN)
+        near = (model.anchors > points.min(0) - 2 * MARGIN) & (
+            model.anchors < points.max(0) + 2 * MARGIN
+        )
         yield _cubic(around(density, points)), points, model.select("residues", near.all(axis=1))
 
 

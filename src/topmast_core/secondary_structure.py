@@ -28,7 +28,7 @@ def spans(model: Model, steps: int) -> np.ndarray:
     """(residues,) Å to the Cα so many further along the same unbroken stretch, else NaN."""
     stretch = np.cumsum(model.starts)
     found = np.full(len(stretch), np.nan)
-    lengths = np.linalg.norm(model.cas[steps:] - model.cas[:-steps], axis=1)
+    lengths = np.linalg.norm(model.anchors[steps:] - model.anchors[:-steps], axis=1)
     found[:-steps] = np.where(stretch[steps:] == stretch[:-steps], lengths, np.nan)
     return found
 
@@ -38,7 +38,7 @@ def _helix(model: Model) -> np.ndarray:
     turn = np.zeros(len(model.codes), bool)
     if len(turn) < 6:
         return turn
-    twist = dihedrals(sliding_window_view(model.cas, (4, 3))[:, 0])
+    twist = dihedrals(sliding_window_view(model.anchors, (4, 3))[:, 0])
     turn[:-3] = (twist > HELIX_TWIST[0]) & (twist < HELIX_TWIST[1])
     for steps, (low, high) in HELIX_SPANS.items():
         lengths = spans(model, steps)
@@ -49,11 +49,11 @@ def _helix(model: Model) -> np.ndarray:
 def _strand(model: Model, helix: np.ndarray) -> np.ndarray:
     """Extended residues that lie, with both their neighbours, alongside others."""
     extended = np.flatnonzero((np.roll(spans(model, 2), 1) > STRAND_SPAN) & ~helix)
-    pairs = KDTree(model.cas[extended]).query_pairs(STRAND_SPACING, output_type="ndarray")
+    pairs = KDTree(model.anchors[extended]).query_pairs(STRAND_SPACING, output_type="ndarray")
     a, b = extended[pairs].T
     strand = np.zeros(len(helix), bool)
     for sense in (1, -1):
-        rungs = [model.cas[a + step] - model.cas[b + sense * step] for step in (1, -1)]
+        rungs = [model.anchors[a + step] - model.anchors[b + sense * step] for step in (1, -1)]
         paired = (np.linalg.norm(rungs, axis=-1) < RUNG_SPACING).all(axis=0) & (b - a > 2)
         strand[a[paired]] = strand[b[paired]] = True
     return ndimage.binary_opening(strand | ndimage.binary_closing(strand), [1, 1])

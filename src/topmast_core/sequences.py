@@ -15,7 +15,7 @@ MAX_MEGABYTES = 10
 MAX_RESIDUES = 200_000  # over the distinct sequences
 
 
-class Protein(OfPolymer):
+class PolymerEntity(OfPolymer):
     """One sequence, of which the map may hold several molecules."""
 
     name: str  # the FASTA header: the user's text
@@ -40,18 +40,18 @@ class SequenceFacts(TypedDict):
 class Sequences(Record):
     """Each distinct protein once. How many copies there are is for the map to say."""
 
-    proteins: tuple[Protein, ...]
+    entities: tuple[PolymerEntity, ...]
 
     def are(self, polymer: Polymer) -> np.ndarray:
         """(proteins,) whether each is of that polymer."""
-        return np.array([protein.polymer is polymer for protein in self.proteins], bool)
+        return np.array([entity.polymer is polymer for entity in self.entities], bool)
 
     def facts(self) -> SequenceFacts:
-        return {"proteins": len(self.proteins)}
+        return {"proteins": len(self.entities)}
 
 
 def no_sequences() -> Sequences:
-    return Sequences(proteins=())
+    return Sequences(entities=())
 
 
 def read_sequences(file: SourceFile) -> Sequences:
@@ -80,4 +80,4 @@ def read_sequences(file: SourceFile) -> Sequences:
             f"{file.name} holds more than the limit of {MAX_RESIDUES:,} residues; "
             "give a proteome with --database."
         )
-    return Sequences(proteins=tuple(Protein(name=n, letters=s) for s, n in names.items()))
+    return Sequences(entities=tuple(PolymerEntity(name=n, letters=s) for s, n in names.items()))

@@ -6,7 +6,8 @@ are its predecessor's, and those past its own are its successor's.
 
 import numpy as np
 
-from topmast_core.amino_acids import ATOM_NAMES, CA, GLYCINE, LETTERS, PROLINE, SLOTS, C, N, encode
+from topmast_core.amino_acids import ATOM_NAMES, CA, GLYCINE, LETTERS, PROLINE, SLOTS, C, N
+from topmast_core.chemistry.polymer import PROTEIN
 from topmast_core.geometry import unit
 from topmast_core.model import Model
 
@@ -63,7 +64,7 @@ def ramachandran_kinds(model: Model) -> np.ndarray:
     proline = model.codes == PROLINE
     cis = np.abs(residue_torsions(model, OMEGA)) < np.pi / 2
     before_proline = np.append(proline[1:] & model.consecutive, False)[: len(proline)]
-    branched = np.isin(model.codes, encode("IV"))
+    branched = np.isin(model.codes, PROTEIN.encode("IV"))
     return np.select(
         [model.codes == GLYCINE, proline & cis, proline, before_proline, branched],
         [GLY, CIS_PRO, TRANS_PRO, PRE_PRO, ILE_VAL],

@@ -62,7 +62,7 @@ def test_no_library_gives_a_model_with_a_conflict(truth, seed):
         for start in rng.integers(5, 65, 12)
     ]
     pieces = assemble(libraries, copies=[1])
-    assert distance.pdist(pieces.cas).min() > 2.5
+    assert distance.pdist(pieces.anchors).min() > 2.5
     assert np.bincount(pieces.position).max() == 1
 
 
@@ -78,7 +78,7 @@ def cut_up(model, rng):
 
 
 def molecules_per_chain(model, truth):
-    owner = truth.chain[distance.cdist(model.cas, truth.cas).argmin(axis=1)]
+    owner = truth.chain[distance.cdist(model.anchors, truth.anchors).argmin(axis=1)]
     return [len(set(owner[model.chain == chain])) for chain in np.unique(model.chain)]
 
 
@@ -88,7 +88,7 @@ def test_no_piece_is_swapped_between_copies(truth, group, radius):
     pieces = cut_up(whole, np.random.default_rng(0))
     model = assign_chains(sequences_of(truth), pieces)
     assert len(model.codes) == len(pieces.score)
-    assert molecules_per_chain(model, whole) == [1] * len(whole.chain_protein)
+    assert molecules_per_chain(model, whole) == [1] * len(whole.chain_entity)
     assert (
         max(molecules_per_chain(assign_chains(sequences_of(truth), pieces, solved=False), whole))
         > 1
@@ -121,7 +121,7 @@ def test_point_groups_are_named(truth, group):
     assert (symmetry.kind, symmetry.group) == ("point group", group)
     operator = symmetry.operators[0]
     ours, theirs = (
-        model.cas[model.chain == int(c)] for c in (operator.from_chain, operator.to_chain)
+        model.anchors[model.chain == int(c)] for c in (operator.from_chain, operator.to_chain)
     )
     np.testing.assert_allclose(
         ours @ np.transpose(operator.rotation) + operator.shift, theirs, atol=0.5
@@ -145,18 +145,18 @@ def test_what_one_copy_lacks_is_proposed_from_another(truth):
     lacking = (whole.chain == 1) & (whole.number > 60)
     model = whole.select("residues", ~lacking)
     proposals = propose_from_copies(model, readings_of(model))
-    apart = distance.cdist(whole.cas[lacking], proposals.cas)
+    apart = distance.cdist(whole.anchors[lacking], proposals.anchors)
     assert apart.min(axis=1).max() < 0.01
     np.testing.assert_array_equal(
         proposals.position[apart.argmin(axis=1)] + 1, whole.number[lacking]
     )
 
 
-@pytest.mark.parametrize(("gain", "proteins"), [(0.2, {0}), (1.5, {0, 1})])
-def test_a_further_protein_must_gain_enough_over_the_one_it_displaces(truth, gain, proteins):
+@pytest.mark.parametrize(("gain", "entities"), [(0.2, {0}), (1.5, {0, 1})])
+def test_a_further_protein_must_gain_enough_over_the_one_it_displaces(truth, gain, entities):
     rival = fragment(truth, 60, 90, score=1.5 + gain)
-    library = [fragment(truth, 0, 90), rival.replace(protein=rival.protein + 1)]
-    assert set(assemble(library, copies=[1, 1]).protein) == proteins
+    library = [fragment(truth, 0, 90), rival.replace(entity=rival.entity + 1)]
+    assert set(assemble(library, copies=[1, 1]).entity) == entities
 
 
 def test_a_symmetry_that_few_residues_share_is_local(truth):

@@ -88,7 +88,7 @@ def test_a_models_figures_count_all_that_is_in_its_file(truth):
     alone = summarise_geometry(truth)
     own = read(EXAMPLE / "reference.cif")
     assert summarise_geometry(truth, own) == alone and alone.clashes == 0 < alone.clashscore
-    rna = made_of(("U", {"P": truth.cas[40] + 0.1}))
+    rna = made_of(("U", {"P": truth.anchors[40] + 0.1}))
     beside = summarise_geometry(truth, own.followed_by(rna))
     assert beside.clashes > 0 and beside.clashscore > alone.clashscore
 

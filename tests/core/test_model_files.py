@@ -23,7 +23,7 @@ def test_a_model_with_gaps_comes_back_as_it_was(truth, tmp_path):
     model = truth.select("residues", np.r_[3:20, 31:60])
     (tmp_path / "m.cif").write_text(to_mmcif(as_structure(model)))
     back = read_model(tmp_path / "m.cif")
-    assert back.proteins[0].letters == model.proteins[0].letters
+    assert back.entities[0].letters == model.entities[0].letters
     np.testing.assert_array_equal(back.number, model.number)
     np.testing.assert_allclose(back.atoms, model.atoms, atol=1e-3)
 
@@ -31,7 +31,7 @@ def test_a_model_with_gaps_comes_back_as_it_was(truth, tmp_path):
 @given(name=st.text(min_size=1) | st.sampled_from(["a' b\" c", "x\n;\ndata_y", "loop_", "?"]))
 def test_a_sequence_name_stays_text(truth, name):
     model = truth.select("residues", slice(3)).replace(
-        proteins=(truth.proteins[0].replace(name=name),)
+        entities=(truth.entities[0].replace(name=name),)
     )
     block = gemmi.cif.read_string(to_mmcif(as_structure(model))).sole_block()
     (written,) = block.get_mmcif_category("_entity")["pdbx_description"]
@@ -47,9 +47,9 @@ def test_a_pdb_file_without_its_sequence_keeps_its_gaps(truth, tmp_path):
         to_mmcif(as_structure(truth.select("residues", np.r_[:20, 31:60])))
     )
     structure.write_minimal_pdb(str(tmp_path / "m.pdb"))
-    letters = truth.proteins[0].letters
+    letters = truth.entities[0].letters
     assert (
-        read_model(tmp_path / "m.pdb").proteins[0].letters
+        read_model(tmp_path / "m.pdb").entities[0].letters
         == letters[:20] + 11 * "X" + letters[31:60]
     )
 

@@ -117,24 +117,24 @@ def test_a_kept_model_keeps_its_confidences_beside_the_new_ones(read, truth):
 def test_the_protein_is_a_view_with_the_users_names(read):
     view = protein_of(read(MADE_UP))
     assert view.chain_names == ("Q",) and view.labels == ("-1", "0", "0A", "1")
-    assert view.model.proteins[0].letters == "CSMCG" and view.model.number.tolist() == [1, 2, 3, 4]
+    assert view.model.entities[0].letters == "CSMCG" and view.model.number.tolist() == [1, 2, 3, 4]
     assert view.model.atoms[1, 5].tolist() == pytest.approx([3.8, -2.4, 0])
     assert view.model.present.sum() == 10 and view.outside.sum() == 7
 
 
 def test_so_is_the_nucleic_acid(read):
     model = view_of(read(MADE_UP), NUCLEIC_ACID).model
-    assert model.proteins[0].letters == "GNNU" and model.present.sum() == 4
+    assert model.entities[0].letters == "GNNU" and model.present.sum() == 4
     assert as_structure(model).atoms.element.tolist() == ["C", "P", "C", "P"]
 
 
 def test_dna_is_written_as_dna(read):
     rna = rna_duplex(6)
-    dna = rna.replace(proteins=tuple(strand.replace(deoxy=True) for strand in rna.proteins))
+    dna = rna.replace(entities=tuple(strand.replace(deoxy=True) for strand in rna.entities))
     structure = read(to_mmcif(as_structure(dna)))
     assert set(structure.residues.name) == {"DA", "DC", "DG", "DT"}
     back = view_of(structure, NUCLEIC_ACID).model
-    assert back.proteins[0].deoxy and back.codes.tolist() == dna.codes.tolist()
+    assert back.entities[0].deoxy and back.codes.tolist() == dna.codes.tolist()
     np.testing.assert_allclose(back.atoms, dna.atoms, atol=1e-3)
 
 

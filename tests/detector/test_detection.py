@@ -25,11 +25,13 @@ def prepared(example):
 
 
 def found_share(prepared, truth):
-    return (KDTree(dense_points(detect(prepared)).backbones[:, 1]).query(truth.cas)[0] < 1.5).mean()
+    return (
+        KDTree(dense_points(detect(prepared)).backbones[:, 1]).query(truth.anchors)[0] < 1.5
+    ).mean()
 
 
 def test_a_prepared_map_is_about_one_at_ca(prepared, truth):
-    assert prepared.at(truth.cas).mean() == pytest.approx(1, abs=0.2)
+    assert prepared.at(truth.anchors).mean() == pytest.approx(1, abs=0.2)
 
 
 @pytest.mark.parametrize("core", [24, 80])
@@ -62,13 +64,13 @@ def test_true_frames_are_accepted_and_reversed_ones_are_not(prepared, truth):
         read_model(prepared, model) for model in (truth, truth.replace(atoms=backwards))
     )
     assert (right.right > 0).mean() > 0.95 and (wrong.right > 0).mean() < 0.1
-    assert (right.amino_log_probability.argmax(axis=1) == truth.codes).mean() > 0.4
+    assert (right.letter_log_probability.argmax(axis=1) == truth.codes).mean() > 0.4
 
 
 def test_bfloat16_reads_as_float32_does(prepared, truth, monkeypatch):
     """Torch emulates bfloat16 where the processor lacks it."""
     patches = sample_patches(prepared.values, truth.atoms[:, :3] - prepared.origin)
-    corner = prepared.to_voxels(truth.cas.mean(axis=0)).astype(int) - 8
+    corner = prepared.to_voxels(truth.anchors.mean(axis=0)).astype(int) - 8
     tile = tiles.cut_tile(prepared.values, corner, corner + 16)
 
     def outputs(dtype):
@@ -95,5 +97,7 @@ def test_detect_writes_probability_maps_in_the_frame_of_the_input(example, truth
     )
     assert (len(atoms), len(amino)) == (6, 20)
     np.testing.assert_allclose(sum(atoms), sum(amino), atol=0.01)
-    assert maps["atom_CA"].at(truth.cas).mean() > 3 * maps["atom_CA"].at(truth.atoms[:, 3]).mean()
+    assert (
+        maps["atom_CA"].at(truth.anchors).mean() > 3 * maps["atom_CA"].at(truth.atoms[:, 3]).mean()
+    )
     assert mrcfile.validate(tmp_path / "atom_CA.mrc")

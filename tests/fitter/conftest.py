@@ -21,7 +21,7 @@ def reference():
 
 @pytest.fixture(scope="session")
 def sequences(reference):
-    return Sequences(proteins=reference.proteins)
+    return Sequences(entities=reference.entities)
 
 
 @pytest.fixture(scope="session")

@@ -14,7 +14,7 @@ from support import run_topmast
 import topmast
 from topmast_core.density import DensityMap
 from topmast_core.map_io import write_map
-from topmast_core.sequences import Protein
+from topmast_core.sequences import PolymerEntity
 from topmast_core.source_file import SourceFile
 from topmast_core.structure.reading import import_model
 from topmast_core.structure.views import protein_of
@@ -47,15 +47,15 @@ def simulate(path, *models):
 
 def hinged(reference, angle):
     """A chain of two unlike domains, the second turned about its first residue."""
-    outward = reference.cas[-1] - reference.cas.mean(axis=0)
+    outward = reference.anchors[-1] - reference.anchors.mean(axis=0)
     # Too stretched to share a pose with the first. A mirror image would be the fitter's own decoy.
-    second = (reference.atoms[::-1] - reference.cas[-1]) * [-1.3, -1, 0.75]
+    second = (reference.atoms[::-1] - reference.anchors[-1]) * [-1.3, -1, 0.75]
     second = second @ Rotation.from_rotvec(angle * outward / np.linalg.norm(outward)).as_matrix()
-    second += reference.cas[-1] + 6 * outward / np.linalg.norm(outward)
-    letters = reference.proteins[0].letters
+    second += reference.anchors[-1] + 6 * outward / np.linalg.norm(outward)
+    letters = reference.entities[0].letters
     tail = reference.replace(atoms=second, codes=reference.codes[::-1])
     return reference.join("residues", tail.replace(number=reference.number + len(letters))).replace(
-        proteins=(Protein(name="hinged", letters=letters + letters[::-1]),)
+        entities=(PolymerEntity(name="hinged", letters=letters + letters[::-1]),)
     )
 
 
@@ -66,22 +66,22 @@ def test_rotations_leave_no_hole():
 
 
 def test_domains_part_at_the_hinge_and_leave_out_disorder(reference):
-    cas, size = hinged(reference, 0).cas, len(reference.codes)
-    domains = split_domains(cas, (np.arange(2 * size) >= 5) * 1.0)
+    anchors, size = hinged(reference, 0).anchors, len(reference.codes)
+    domains = split_domains(anchors, (np.arange(2 * size) >= 5) * 1.0)
     ends = sorted((rows.min(), rows.max()) for rows in domains)
     assert np.allclose(ends, [(5, size - 1), (size, 2 * size - 1)], atol=4)
 
 
 def test_every_copy_is_fitted_domain_by_domain(reference, as_file, moved, tmp_path):
     first = hinged(reference, 0)
-    step = [0, 0, np.ptp(first.cas[:, 2]) + 8]  # a pure translation, as along a filament
+    step = [0, 0, np.ptp(first.anchors[:, 2]) + 8]  # a pure translation, as along a filament
     truths = [first, first.replace(atoms=first.atoms + step)]
     density, model = simulate(tmp_path / "map.mrc", *truths), as_file(moved(hinged(reference, 1.2)))
     result = topmast.fit(density, model.path, tmp_path / "out", threads=1)
     fitted = read(tmp_path / "out" / "model.cif").model
     assert [(chain.source, len(chain.parts)) for chain in result.chains] == [("A", 2)] * 2
     for truth in truths:
-        misses = np.linalg.norm(fitted.cas.reshape(2, -1, 3) - truth.cas, axis=2)
+        misses = np.linalg.norm(fitted.anchors.reshape(2, -1, 3) - truth.anchors, axis=2)
         assert np.percentile(misses, 90, axis=1).min() < 0.7
 
 
@@ -97,14 +97,18 @@ def test_the_search_does_not_depend_on_the_threads(example, reference, moved):
 
 def test_the_chains_of_a_dimer_keep_their_names(reference, as_file, moved, tmp_path):
     other = moved(reference)
-    offset = reference.cas.mean(0) - other.cas.mean(0) + [np.ptp(reference.cas[:, 0]) + 12, 0, 0]
+    offset = (
+        reference.anchors.mean(0)
+        - other.anchors.mean(0)
+        + [np.ptp(reference.anchors[:, 0]) + 12, 0, 0]
+    )
     other = other.replace(atoms=other.atoms + offset, chain=other.chain + 1)
-    dimer = reference.join("residues", other).replace(chain_protein=[0, 0])
+    dimer = reference.join("residues", other).replace(chain_entity=[0, 0])
     model = as_file(moved(dimer, 1))
     topmast.fit(simulate(tmp_path / "map.mrc", dimer), model.path, tmp_path / "out", threads=1)
     fitted = read(tmp_path / "out" / "model.cif")
     assert fitted.chain_names == ("A", "B")
-    assert np.linalg.norm(fitted.model.cas - dimer.cas, axis=1).max() < 0.7
+    assert np.linalg.norm(fitted.model.anchors - dimer.anchors, axis=1).max() < 0.7
 
 
 def test_the_command_keeps_ligands_and_numbering(example, reference, as_file, moved, tmp_path):
@@ -117,7 +121,7 @@ def test_the_command_keeps_ligands_and_numbering(example, reference, as_file, mo
         for name, row in (("A", 10), ("Z", 30)):
             atom, ion = gemmi.Atom(), gemmi.Residue()
             atom.name, atom.element = "ZN", gemmi.Element("Zn")
-            atom.pos = gemmi.Position(*model.cas[row : row + 5].mean(axis=0))
+            atom.pos = gemmi.Position(*model.anchors[row : row + 5].mean(axis=0))
             ion.name, ion.seqid, ion.het_flag = "ZN", gemmi.SeqId(900, " "), "H"
             ion.add_atom(atom)
             structure[0][name].add_residue(ion)
@@ -125,13 +129,13 @@ def test_the_command_keeps_ligands_and_numbering(example, reference, as_file, mo
     file, out = as_file(model, edit), tmp_path / "out"
     assert run_topmast("fit", example[0], file.path, "-o", out, "--threads", 1).returncode == 0
     pose = json.loads((out / "result.json").read_text())["poses"][0]
-    ions = [reference.cas[row : row + 5].mean(axis=0) for row in (10, 30)]
+    ions = [reference.anchors[row : row + 5].mean(axis=0) for row in (10, 30)]
     for fitted in (read(out / "model.cif"), read(out / pose["file"])):
         assert fitted.labels == read(file.path).labels
-        assert np.allclose(fitted.model.cas, reference.cas, atol=0.7)
+        assert np.allclose(fitted.model.anchors, reference.anchors, atol=0.7)
         assert KDTree(fitted.structure.atoms.xyz[fitted.outside]).query(ions)[0].max() < 0.7
     assert np.allclose(
-        model.cas @ np.transpose(pose["rotation"]) + pose["shift"], reference.cas, atol=0.7
+        model.anchors @ np.transpose(pose["rotation"]) + pose["shift"], reference.anchors, atol=0.7
     )
 
 

@@ -21,13 +21,13 @@ def library(model, rows=slice(None), shift=0):
     position = model.number[rows] - 1 + shift
     none = np.zeros(len(position))
     return Fragments(
-        starts=np.diff(position, prepend=-2) != 1, protein=none, position=position,
+        starts=np.diff(position, prepend=-2) != 1, entity=none, position=position,
         atoms=model.atoms[rows, :4], score=none + 1, link_score=none, predicted=none,
     )  # fmt: skip
 
 
 def misses(fragments, reference):
-    return np.linalg.norm(fragments.cas - reference.cas[fragments.position], axis=1)
+    return np.linalg.norm(fragments.anchors - reference.anchors[fragments.position], axis=1)
 
 
 @pytest.fixture
@@ -52,7 +52,7 @@ def test_a_gap_is_bridged_from_any_frame(reference, templates_of, moved, seed):
 
 def test_a_wrong_hinge_is_straightened(reference, templates_of, moved):
     atoms, middle = reference.atoms.copy(), len(reference.codes) // 2
-    pivot, turn = reference.cas[middle], Rotation.from_rotvec([0, 0.6, 0]).as_matrix()
+    pivot, turn = reference.anchors[middle], Rotation.from_rotvec([0, 0.6, 0]).as_matrix()
     atoms[middle:] = (atoms[middle:] - pivot) @ turn + pivot
     templates = templates_of(moved(reference.replace(atoms=atoms)))
     found = match_fragments(templates, [library(reference)], least_matched=30)

@@ -12,7 +12,7 @@ from support import EXAMPLE
 
 from topmast_core.amino_acids import LETTERS
 from topmast_core.errors import InputError, TopmastError
-from topmast_core.sequences import Protein, Sequences
+from topmast_core.sequences import PolymerEntity, Sequences
 from topmast_core.source_file import SourceFile
 from topmast_core.stage import listening, owner
 from topmast_core.structure.reading import import_model
@@ -33,7 +33,7 @@ def notices(monkeypatch):
 
 
 def only(letters):
-    return Sequences(proteins=(Protein(name="query", letters=letters),))
+    return Sequences(entities=(PolymerEntity(name="query", letters=letters),))
 
 
 def test_numbering_and_tags_do_not_matter(reference, imported):
@@ -41,25 +41,25 @@ def test_numbering_and_tags_do_not_matter(reference, imported):
         for residue in structure[0][0]:
             residue.seqid = gemmi.SeqId(residue.seqid.num + 700, " ")
 
-    tagged = only("MHHHHHH" + reference.proteins[0].letters[5:])
+    tagged = only("MHHHHHH" + reference.entities[0].letters[5:])
     (template,) = gather_templates(tagged, [imported(reference, renumber)]).templates
-    assert template.position[-1] == len(tagged.proteins[0].letters) - 1
-    assert np.allclose(template.cas, reference.cas[template.position - 2], atol=0.01)
+    assert template.position[-1] == len(tagged.entities[0].letters) - 1
+    assert np.allclose(template.anchors, reference.anchors[template.position - 2], atol=0.01)
 
 
 def test_a_homologue_is_aligned_across_an_insertion(reference, imported):
-    letters, middle = list(reference.proteins[0].letters), len(reference.codes) // 2
+    letters, middle = list(reference.entities[0].letters), len(reference.codes) // 2
     letters[::3] = np.random.default_rng(0).choice(list(LETTERS), len(letters[::3]))
     homologue = only("".join([*letters[:middle], "GGSGGS", *letters[middle:]]))
     (template,) = gather_templates(homologue, [imported(reference)]).templates
-    rows = KDTree(reference.cas).query(template.cas)[1]
+    rows = KDTree(reference.anchors).query(template.anchors)[1]
     assert len(rows) > 0.85 * len(letters)
     assert np.mean(template.position == rows + 6 * (rows >= middle)) > 0.93
     assert 0.6 < template.identity < 0.8
 
 
 def test_an_unrelated_file_is_set_aside(reference, imported, notices):
-    shuffled = "".join(np.random.default_rng(0).permutation(list(reference.proteins[0].letters)))
+    shuffled = "".join(np.random.default_rng(0).permutation(list(reference.entities[0].letters)))
     assert not gather_templates(only(shuffled), [imported(reference)]).templates
     assert "set aside" in notices[-1]
 
@@ -78,7 +78,7 @@ def test_a_trace_without_backbone_is_refused(reference, sequences, imported):
 @pytest.fixture
 def burial(reference):
     """(residues, 14) from 0 at the surface to 1 in the core."""
-    counts = KDTree(reference.cas).query_ball_point(reference.cas, 12, return_length=True)
+    counts = KDTree(reference.anchors).query_ball_point(reference.anchors, 12, return_length=True)
     return np.tile((counts - counts.min()) / np.ptp(counts), (14, 1)).T
 
 
@@ -125,8 +125,8 @@ COPY_REFERENCE = f"shutil.copy({str(EXAMPLE / 'reference.cif')!r}, sys.argv[2])"
 
 
 def test_the_predictor_runs_once_and_sees_only_the_sequence(reference, predictor):
-    log, letters = predictor(COPY_REFERENCE), reference.proteins[0].letters
-    sequences = Sequences(proteins=(Protein(name="a $(name) with {out}", letters=letters),))
+    log, letters = predictor(COPY_REFERENCE), reference.entities[0].letters
+    sequences = Sequences(entities=(PolymerEntity(name="a $(name) with {out}", letters=letters),))
     for _ in range(2):
         assert len(gather_templates(sequences, []).templates) == 1
     assert log.read_text() == f">A|protein\n{letters}\n"

@@ -23,7 +23,7 @@ def simulate():
         shape = np.ceil(np.ptp(points, axis=0) + 24).astype(int)
         box = DensityMap(values=np.zeros(shape), origin=points.min(0) - 12, voxel_size=np.ones(3))
         clean = model_density(model, box, resolution)
-        noise = np.random.default_rng(0).normal(0, 0.1 * clean.at(model.cas).mean(), shape)
+        noise = np.random.default_rng(0).normal(0, 0.1 * clean.at(model.anchors).mean(), shape)
         return clean.replace(values=clean.values + noise)
 
     return simulated
@@ -40,7 +40,9 @@ def trace_of():
 
     def trace(model, noise=0.0):
         atoms = np.full_like(model.atoms, np.nan)
-        atoms[:, CA] = model.cas + np.random.default_rng(0).normal(0, noise, model.cas.shape)
+        atoms[:, CA] = model.anchors + np.random.default_rng(0).normal(
+            0, noise, model.anchors.shape
+        )
         return model.replace(atoms=atoms)
 
     return trace

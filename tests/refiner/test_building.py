@@ -43,7 +43,7 @@ def test_packing_gives_every_atom_and_few_clashes(reference, trace_of):
 @pytest.mark.parametrize("variables", [slice(0, 3), slice(3, 4)], ids=["positions", "widths"])
 def test_the_gradient_is_the_energys_slope(reference, density, variables):
     target, model = make_target(density, reference, UNCONSTRAINED, 3.0)
-    objective = Objective(target, model, 3.0, anchors=model.cas + 0.3)
+    objective = Objective(target, model, 3.0, anchors=model.anchors + 0.3)
     rng = np.random.default_rng(0)
     x = objective.start + rng.normal(0, 0.1, objective.start.shape).astype(np.float32)
     objective.find_neighbours(x)

@@ -98,7 +98,7 @@ def test_mdff_pulls_a_model_into_its_map_the_same_way_each_time(reference, simul
     piece = complete(reference.select("residues", np.r_[10:18, 20:26, 28]), UNCONSTRAINED)
     density, start = simulate(piece), piece.replace(atoms=piece.atoms + 0.8)
     fitted = mdff(density, start)
-    assert rmsd(fitted.cas, piece.cas) < 0.7 * rmsd(start.cas, piece.cas)
+    assert rmsd(fitted.anchors, piece.anchors) < 0.7 * rmsd(start.anchors, piece.anchors)
     assert summarise_geometry(fitted).bond_rmsd < 0.03
     assert np.array_equal(mdff(density, start).atoms, fitted.atoms, equal_nan=True)
 

@@ -43,7 +43,7 @@ def test_shaken_dna_and_rna_are_minimised_as_protein_is(shared, simulate, rmsd, 
     entry = next(e for e in entries(shared / "complexes" / "shard_00.npz") if e.name == name)
     true = view_of(from_gemmi(entry, name), NUCLEIC_ACID).model
     true = true.replace(b_factors=np.full_like(true.b_factors, 40))
-    assert {strand.deoxy for strand in true.proteins} == {deoxy}
+    assert {strand.deoxy for strand in true.entities} == {deoxy}
     shaken = true.atoms + np.random.default_rng(0).normal(0, 0.25, true.atoms.shape)
     target, start = make_target(simulate(true, 2.5), true.replace(atoms=shaken), UNCONSTRAINED, 2.5)
     refined = minimise(target, minimise(target, start, 100, slack=3), 100)

@@ -42,7 +42,7 @@ def test_a_rough_trace_becomes_a_sound_model_near_the_truth(refined, reference, 
     assert (np.isfinite(refined.atoms[..., 0]) == HAS_SLOT[refined.codes]).all()
     assert geometry.bond_rmsd < 0.015 and geometry.angle_rmsd < 2 and geometry.clashes == 0
     assert geometry.ramachandran_favoured > 0.95
-    assert rmsd(among(refined, reference).cas, reference.cas) < 0.35
+    assert rmsd(among(refined, reference).anchors, reference.anchors) < 0.35
 
 
 def test_the_number_of_threads_changes_nothing(density, trace, refined, monkeypatch):
@@ -64,7 +64,7 @@ def test_a_reversed_chain_has_the_higher_energy(density, trace, refined):
 
 
 def test_b_factors_follow_the_maps(reference, simulate, trace):
-    x = reference.cas[:, 0]
+    x = reference.anchors[:, 0]
     true = np.interp(x, (x.min(), x.max()), (30, 110))
     blurred = simulate(reference.replace(b_factors=np.tile(true[:, None], 14)))
     fitted = among(refine(blurred, trace), reference).b_factors[:, CA]
@@ -75,7 +75,7 @@ def test_b_factors_follow_the_maps(reference, simulate, trace):
 @pytest.fixture(params=["frames", "bare"])
 def traced(request, reference, trace):
     """Rough residue frames, as a build has them, or Cα alone."""
-    frames = reference.atoms + (trace.cas - reference.cas)[:, None]
+    frames = reference.atoms + (trace.anchors - reference.anchors)[:, None]
     frames[:, CB + 1 :] = np.nan
     return trace.replace(atoms=frames) if request.param == "frames" else trace
 
@@ -84,7 +84,7 @@ def test_a_gap_with_density_is_closed(reference, density, traced, rmsd):
     rows = ordered_stretch(reference, 4)
     closed = among(refine(density, without(traced, rows)), reference)
     assert closed.number.tolist() == reference.number.tolist()
-    assert rmsd(closed.cas[rows], reference.cas[rows]) < 1
+    assert rmsd(closed.anchors[rows], reference.anchors[rows]) < 1
 
 
 def test_a_gap_without_density_stays_open(reference, simulate, traced):
@@ -104,7 +104,7 @@ def test_predicted_residues_keep_their_shape_without_density(reference, simulate
     density = simulate(reference.select("residues", ~predicted))
     refined = among(refine(density, reference.replace(predicted=predicted)), reference)
     assert (refined.predicted == predicted).all()
-    assert rmsd(refined.cas[predicted], reference.cas[predicted]) < 0.6
+    assert rmsd(refined.anchors[predicted], reference.anchors[predicted]) < 0.6
 
 
 def test_fixed_atoms_are_kept_clear_of(reference, density, trace):
@@ -118,19 +118,19 @@ def test_fixed_atoms_are_kept_clear_of(reference, density, trace):
 def test_chains_refined_in_parts_fit_together(reference, density, trace, monkeypatch, rmsd):
     monkeypatch.setattr(parts, "LARGEST_BOX", 1)
     kept = np.delete(np.arange(len(trace.codes)), 50)
-    halves = trace.replace(chain_protein=[0, 0], chain=np.arange(len(trace.codes)) > 50)
+    halves = trace.replace(chain_entity=[0, 0], chain=np.arange(len(trace.codes)) > 50)
     refined = refine(density, halves.select("residues", kept))
     own = (refined.number > trace.number[50]) == refined.chain
     refined = among(refined.select("residues", own), without(reference, 50))
     assert summarise_geometry(refined).clashes == 0
-    assert rmsd(refined.cas, reference.cas[kept]) < 0.5
+    assert rmsd(refined.anchors, reference.anchors[kept]) < 0.5
 
 
 @pytest.mark.parametrize("count", [0, 1, 2, 3, 7])
 def test_tiny_unsequenced_models_get_atoms_up_to_cb(density, trace, count):
-    protein = trace.proteins[0].replace(letters="X" * count)
+    entity = trace.entities[0].replace(letters="X" * count)
     tiny = trace.select("residues", slice(20, 20 + count)).replace(
-        proteins=(protein,), number=np.arange(count) + 1, codes=np.full(count, UNKNOWN)
+        entities=(entity,), number=np.arange(count) + 1, codes=np.full(count, UNKNOWN)
     )
     refined = refine(density, tiny)
     assert np.isfinite(refined.atoms[..., 0]).sum(axis=1).tolist() == [CB + 1] * count

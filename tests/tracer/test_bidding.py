@@ -10,7 +10,7 @@ from topmast_core.amino_acids import LETTERS
 from topmast_core.chemistry.polymer import PROTEIN
 from topmast_core.fragments import Fragments
 from topmast_core.model import Model
-from topmast_core.sequences import Protein, Sequences
+from topmast_core.sequences import PolymerEntity, Sequences
 from topmast_tracer import bidding
 from topmast_tracer.bidding import bid_for_places
 from topmast_tracer.viterbi import best_cover
@@ -57,23 +57,23 @@ def test_no_choice_of_nodes_beats_the_best_cover(seed):
 def test_a_repeat_is_moved_off_the_clear_density_that_fits_it_twice(truth):
     half = len(truth.codes) // 2
     codes = np.tile(truth.codes[:half], 2)
-    protein = Protein(name="repeat", letters="".join(LETTERS[code] for code in codes))
-    repeat = truth.select("residues", np.arange(2 * half)).replace(codes=codes, proteins=[protein])
+    entity = PolymerEntity(name="repeat", letters="".join(LETTERS[code] for code in codes))
+    repeat = truth.select("residues", np.arange(2 * half)).replace(codes=codes, entities=[entity])
     clear, faint = readings_of(repeat), readings_of(repeat, sureness=1)
     readings = clear.select("residues", np.arange(half)).join(
         "residues", faint.select("residues", np.arange(half, 2 * half))
     )
     paths = bid_for_places(graph_of(readings), sequences_of(repeat), counted(1), repeat)
-    np.testing.assert_allclose(paths.cas, repeat.cas)
+    np.testing.assert_allclose(paths.anchors, repeat.anchors)
     assert paths.position.tolist() == list(range(2 * half))
 
 
 def test_what_is_offered_uses_no_place_twice(truth, monkeypatch):
     monkeypatch.setattr(bidding, "ROUNDS", 1)
-    (protein,) = truth.proteins
-    doubled = Sequences(proteins=(protein.replace(letters=2 * protein.letters),))
+    (entity,) = truth.entities
+    doubled = Sequences(entities=(entity.replace(letters=2 * entity.letters),))
     paths = bid_for_places(graph_of(readings_of(truth)), doubled, counted(1), truth)
-    assert len(paths.cas) == len(truth.cas) and distance.pdist(paths.cas).min() > 2.5
+    assert len(paths.anchors) == len(truth.anchors) and distance.pdist(paths.anchors).min() > 2.5
 
 
 def test_each_copy_is_completed_from_a_part_of_it(truth):
@@ -81,15 +81,15 @@ def test_each_copy_is_completed_from_a_part_of_it(truth):
     rough = trimer.select("residues", trimer.number % 20 < 5)
     paths = bid_for_places(graph_of(readings_of(trimer)), sequences_of(truth), counted(3), rough)
     assert paths.starts.sum() == 3
-    np.testing.assert_allclose(paths.cas, trimer.cas)
+    np.testing.assert_allclose(paths.anchors, trimer.anchors)
 
 
 def test_a_protein_bids_if_it_was_counted_though_the_model_lacks_it(truth):
-    graph, (protein,) = graph_of(readings_of(truth)), truth.proteins
-    twins = Sequences(proteins=(protein, protein.replace(letters=protein.letters + "A")))
+    graph, (entity,) = graph_of(readings_of(truth)), truth.entities
+    twins = Sequences(entities=(entity, entity.replace(letters=entity.letters + "A")))
     paths = bid_for_places(graph, twins, counted(0, 1), Model.empty())
-    assert set(paths.protein) == {1}
-    np.testing.assert_allclose(paths.cas, truth.cas)
+    assert set(paths.entity) == {1}
+    np.testing.assert_allclose(paths.anchors, truth.anchors)
     assert not len(bid_for_places(graph, twins, counted(0, 0), Model.empty()).score)
 
 

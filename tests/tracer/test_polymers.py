@@ -15,7 +15,7 @@ from topmast_core.encoding import decode, encode
 from topmast_core.fragments import Fragments
 from topmast_core.geometry import to_residue_frame
 from topmast_core.model import Model
-from topmast_core.sequences import Protein, Sequences
+from topmast_core.sequences import PolymerEntity, Sequences
 from topmast_tracer.alignment import thread
 from topmast_tracer.bidding import bid_for_places
 from topmast_tracer.census import take_census
@@ -83,10 +83,10 @@ def test_a_chain_is_numbered_rightly_across_a_gap(molecules):
 
 @pytest.mark.parametrize("trace", [by_walking, by_threading, by_bidding])
 def test_only_the_sequences_of_the_polymer_that_was_read_are_built(molecules, truth, trace):
-    sequences = Sequences(proteins=(*truth.proteins, *DUPLEX.proteins))
+    sequences = Sequences(entities=(*truth.entities, *DUPLEX.entities))
     model = assembled(readings_of(molecules), sequences, trace)
     assert_same(model, molecules)
-    assert tuple(model.proteins[index] for index in model.chain_protein) == molecules.proteins
+    assert tuple(model.entities[index] for index in model.chain_entity) == molecules.entities
 
 
 def test_copies_are_counted_and_complete_each_other(molecules):
@@ -94,13 +94,13 @@ def test_copies_are_counted_and_complete_each_other(molecules):
     whole = oligomer(one, Rotation.from_euler("z", [[0], [180]], degrees=True), 60)
     lacking = (whole.chain == 1) & (whole.number > 35)
     readings = readings_of(whole).select("residues", ~lacking)
-    sequences = Sequences(proteins=one.proteins[:1])
+    sequences = Sequences(entities=one.entities[:1])
     model = assembled(readings, sequences)
     assert_same(model, whole.select("residues", ~lacking))
 
     proposals = propose_from_copies(model, readings)
     seen = readings_of(whole)
-    nearest = np.linalg.norm(proposals.cas[:, None] - seen.cas, axis=-1).argmin(axis=1)
+    nearest = np.linalg.norm(proposals.anchors[:, None] - seen.anchors, axis=-1).argmin(axis=1)
     weighed = weigh(sequences, proposals, seen.select("residues", nearest))
     completed = assign_chains(sequences, assemble([weighed], copies=[2]))
     assert np.bincount(completed.chain).tolist() == [len(one.codes)] * 2
@@ -110,16 +110,16 @@ def test_copies_are_counted_and_complete_each_other(molecules):
 def test_backbone_without_a_sequence_is_spelt_in_its_own_alphabet(molecules, guess):
     polymer = molecules.polymer
     model = add_unsequenced(graph_of(readings_of(molecules)), Model.empty(polymer), guess=guess)
-    assert {protein.polymer for protein in model.proteins} == {polymer}
-    assert sorted(protein.letters for protein in model.proteins) == sorted(
-        protein.letters if guess else polymer.unknown_letter * len(protein.letters)
-        for protein in molecules.proteins
+    assert {entity.polymer for entity in model.entities} == {polymer}
+    assert sorted(entity.letters for entity in model.entities) == sorted(
+        entity.letters if guess else polymer.unknown_letter * len(entity.letters)
+        for entity in molecules.entities
     )
 
 
 def test_the_record_describes_the_molecules(molecules):
     polymer = molecules.polymer
-    steps = np.linalg.norm(np.diff(molecules.cas, axis=0), axis=1)[molecules.consecutive]
+    steps = np.linalg.norm(np.diff(molecules.anchors, axis=0), axis=1)[molecules.consecutive]
     assert np.median(steps) == pytest.approx(polymer.spacing.step, abs=0.1)
     frames = molecules.atoms[:, :3]
     np.testing.assert_allclose(
@@ -136,11 +136,11 @@ def test_purines_and_pyrimidines_are_enough_for_the_register_of_an_uneven_helix(
     purine = np.isin(np.arange(4), NUCLEIC_ACID.encode("AG"))
     seen = purine[duplex.codes] ^ (rng.random(96) < 0.05)
     letters = special.log_softmax(2.5 * (seen[:, None] == purine), axis=1)
-    readings = readings_of(uneven).replace(amino_log_probability=letters)
+    readings = readings_of(uneven).replace(letter_log_probability=letters)
     model = assembled(readings, sequences_of(duplex))
     assert len(model.codes) >= 92  # an end that is misread may be left out
-    rows = 48 * model.chain_protein[model.chain] + model.number - 1
-    np.testing.assert_allclose(model.cas, uneven.cas[rows])
+    rows = 48 * model.chain_entity[model.chain] + model.number - 1
+    np.testing.assert_allclose(model.anchors, uneven.anchors[rows])
 
 
 def test_a_candidate_belongs_to_one_polymer_only(molecules):
@@ -149,11 +149,11 @@ def test_a_candidate_belongs_to_one_polymer_only(molecules):
 
 
 def test_dna_is_an_entity_of_the_same_polymer_as_rna():
-    rna = Protein(name="guide", letters="ACGUNR", polymer_name=NUCLEIC_ACID.name)
+    rna = PolymerEntity(name="guide", letters="ACGUNR", polymer_name=NUCLEIC_ACID.name)
     dna = rna.replace(letters="ACGTNR", deoxy=True)
     assert rna.codes.tolist() == dna.codes.tolist() == [0, 1, 2, 3, 4, 4]
     assert (rna.components[3], dna.components[3]) == ("U", "DT")
-    assert Protein(name="peptide", letters="ACGT").polymer is PROTEIN
+    assert PolymerEntity(name="peptide", letters="ACGT").polymer is PROTEIN
 
 
 def test_polymers_are_not_mixed_in_one_record(truth):

@@ -8,7 +8,7 @@ from topmast_core.amino_acids import LETTERS, UNKNOWN
 from topmast_core.errors import InputError
 from topmast_core.fragments import Fragments
 from topmast_core.model import Model
-from topmast_core.sequences import Protein, Sequences
+from topmast_core.sequences import PolymerEntity, Sequences
 from topmast_tracer import territory
 from topmast_tracer.alignment import thread
 from topmast_tracer.census import take_census
@@ -34,7 +34,7 @@ def with_twins(truth, twins_are_likelier=False):
 
 
 def absent_protein(length=150):
-    return Protein(
+    return PolymerEntity(
         name="absent", letters="".join(np.random.default_rng(0).choice(list(LETTERS), length))
     )
 
@@ -52,7 +52,7 @@ def test_side_chains_decide_the_direction_that_the_backbone_leaves_open(truth):
 @pytest.mark.parametrize("seed", range(3))
 def test_a_walk_uses_no_place_or_position_twice(truth, seed):
     paths = walk(with_twins(truth), sequences_of(truth), ONE, noise=4, seed=seed)
-    assert distance.pdist(paths.cas).min() > 2.5
+    assert distance.pdist(paths.anchors).min() > 2.5
     assert np.bincount(paths.position).max() == 1
 
 
@@ -60,7 +60,7 @@ def test_a_walk_keeps_its_register_across_missing_residues(truth):
     present = np.r_[:40, 47 : len(truth.codes)]
     paths = walk(graph_of(readings_of(truth).select("residues", present)), sequences_of(truth), ONE)
     assert sorted(paths.position) == present.tolist()
-    np.testing.assert_allclose(paths.cas, truth.cas[paths.position])
+    np.testing.assert_allclose(paths.anchors, truth.anchors[paths.position])
 
 
 @pytest.mark.parametrize("routed_backwards", [False, True])
@@ -77,7 +77,7 @@ def test_routing_takes_the_longer_branch_of_a_fork(truth):
     readings = readings_of(truth)
     spur = readings.select("residues", [30])
     landmarks = spur.landmarks.copy()
-    landmarks[:, :4] += 2.6 * np.cross(*np.diff(truth.cas[29:32], axis=0)) / 14.4
+    landmarks[:, :4] += 2.6 * np.cross(*np.diff(truth.anchors[29:32], axis=0)) / 14.4
     graph = graph_of(
         readings.join("residues", spur.replace(landmarks=landmarks, errors=spur.errors + 2))
     )
@@ -88,7 +88,7 @@ def test_routing_takes_the_longer_branch_of_a_fork(truth):
 
 def test_the_census_counts_copies_and_finds_no_absent_protein(truth):
     graph = graph_of(readings_of(oligomer(truth, Rotation.create_group("C3"), 40)))
-    sequences = Sequences(proteins=(absent_protein(), *truth.proteins))
+    sequences = Sequences(entities=(absent_protein(), *truth.entities))
     assert take_census(graph, sequences).copies == (0, 3)
     assert take_census(graph, sequences, stated=[2]).copies == (2, 2)
     with pytest.raises(InputError, match="3 values for 2"):
@@ -98,8 +98,8 @@ def test_the_census_counts_copies_and_finds_no_absent_protein(truth):
 @pytest.mark.parametrize("guess", [False, True])
 def test_backbone_without_a_sequence_is_unknown_or_guessed(truth, guess):
     model = add_unsequenced(graph_of(readings_of(truth)), Model.empty(), guess=guess)
-    np.testing.assert_allclose(model.cas, truth.cas)
-    assert not model.proteins[0].given
+    np.testing.assert_allclose(model.anchors, truth.anchors)
+    assert not model.entities[0].given
     assert (model.codes == (truth.codes if guess else UNKNOWN)).all()
 
 
@@ -110,20 +110,22 @@ def test_a_large_map_is_searched_by_territory_with_the_same_outcome(truth, monke
     atoms = truth.atoms.copy()
     atoms[-25:] -= 100
     both = truth.replace(atoms=atoms).followed_by(
-        other.replace(proteins=[Protein(name="other", letters=letters)])
+        other.replace(entities=[PolymerEntity(name="other", letters=letters)])
     )
     graph, sequences = graph_of(readings_of(both)), sequences_of(both)
     monkeypatch.setattr(territory, "LARGE", 0)
     census = take_census(graph, sequences)
     assert census.copies == (1, 1)
     seen = census.sightings
-    seen = seen.rows_where(seen.cas[:, 0] > truth.cas[:, 0].min() - 10)
+    seen = seen.rows_where(seen.anchors[:, 0] > truth.anchors[:, 0].min() - 10)
     lands = territory.territories(graph, seen)
     assert lands[0].sum() == len(truth.codes) - 25 and lands[1].sum() == len(truth.codes)
     paths = walk(graph, sequences, census.replace(sightings=seen))
-    np.testing.assert_allclose(paths.cas[np.argsort(paths.place)], both.cas)
+    np.testing.assert_allclose(paths.anchors[np.argsort(paths.place)], both.anchors)
 
 
 def test_no_candidate_is_kept_where_the_grid_network_saw_nucleic_acid(truth):
-    graph = graph_of(readings_of(truth), nucleic_cells=truth.cas[30:40] + 0.5)
-    np.testing.assert_array_equal(graph.residues.cas, np.delete(truth.cas, np.s_[30:40], axis=0))
+    graph = graph_of(readings_of(truth), nucleic_cells=truth.anchors[30:40] + 0.5)
+    np.testing.assert_array_equal(
+        graph.residues.anchors, np.delete(truth.anchors, np.s_[30:40], axis=0)
+    )

@@ -26,7 +26,7 @@ def example_map():
 
 
 def example_letters():
-    return read_sequences(SourceFile.at(EXAMPLE / "sequence.fasta")).proteins[0].letters
+    return read_sequences(SourceFile.at(EXAMPLE / "sequence.fasta")).entities[0].letters
 
 
 def cas(path):

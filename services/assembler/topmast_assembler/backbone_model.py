@@ -15,8 +15,8 @@ def backbone_model(
     built = pieces.select("rows", np.array([row for rows in chains for row in rows], int))
     codes = built.codes(sequences)
     return Model(
-        proteins=sequences.proteins,
-        chain_protein=[pieces.protein[rows[0]] for rows in chains],
+        entities=sequences.entities,
+        chain_entity=[pieces.entity[rows[0]] for rows in chains],
         chain=np.repeat(np.arange(len(chains)), [len(rows) for rows in chains]),
         number=built.position + 1,
         codes=codes,
@@ -28,7 +28,7 @@ def backbone_model(
 
 def _reconcile(pieces: Fragments, molecule: list[np.ndarray]) -> list[int]:
     """A molecule's rows, less the weaker ends of pieces that overlap or cannot reach each other."""
-    position, anchors, spacing = pieces.position, pieces.cas, pieces.polymer.spacing
+    position, anchors, spacing = pieces.position, pieces.anchors, pieces.polymer.spacing
     kept: list[int] = []
     for piece in sorted(molecule, key=lambda rows: position[rows[0]]):
         coming = piece.tolist()

@@ -53,16 +53,16 @@ def assign_chains(
     """One chain for each molecule. Unless `solved`, a piece goes to any chain with room for it."""
     rows_of = groups(pieces.fragment)
     gains, weights = pieces.totals, pieces.polymer.weights
-    most = np.resize(copies or len(rows_of), len(sequences.proteins))
+    most = np.resize(copies or len(rows_of), len(sequences.entities))
     molecules: list[tuple[float, int, list[np.ndarray]]] = []
-    for entity, own in enumerate(groups(pieces.protein[pieces.starts])):
+    for entity, own in enumerate(groups(pieces.entity[pieces.starts])):
         if not len(own):
             continue
         these = _Pieces(
             polymer=pieces.polymer,
             first=np.array([pieces.position[rows_of[piece][0]] for piece in own]),
             last=np.array([pieces.position[rows_of[piece][-1]] for piece in own]),
-            anchors=[pieces.cas[rows_of[piece]] for piece in own],
+            anchors=[pieces.anchors[rows_of[piece]] for piece in own],
             worth=np.maximum(gains[own] - weights.break_cost, 0.1),
         )
         labels = _assign(these, most[entity]) if solved else _first_fit(these)

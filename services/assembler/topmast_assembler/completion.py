@@ -25,7 +25,7 @@ def propose_from_copies(model: Model, readings: Readings) -> Fragments:
     prior = POOLED_SHARE * np.clip(ndimage.gaussian_filter1d(evidence, SMOOTHING), -1, 1.5)
     as_built = Fragments(
         starts=model.starts,
-        protein=model.chain_protein[model.chain],
+        entity=model.chain_entity[model.chain],
         position=model.number - 1,
         atoms=model.atoms[:, TRACED],
         score=prior,

@@ -8,12 +8,12 @@ from topmast_assembler.database import Database
 from topmast_assembler.profile_search import Match, search
 from topmast_core.amino_acids import UNKNOWN
 from topmast_core.detection import Readings
-from topmast_core.evidence import amino_evidence
+from topmast_core.evidence import letter_evidence
 from topmast_core.grouping import groups
 from topmast_core.hits import HITS_FILE, Hit, Hits
 from topmast_core.model import Model
 from topmast_core.record import Record
-from topmast_core.sequences import Protein, Sequences
+from topmast_core.sequences import PolymerEntity, Sequences
 from topmast_core.source_file import OutputFile, OutputFiles
 from topmast_core.stage import give_notice
 
@@ -38,9 +38,9 @@ def search_database(
 ) -> Search:
     """`traced` has chains that were traced blind, and `readings` are of its residues."""
     names = dict(zip(database.sequences, database.names, strict=True))
-    own = {protein.letters: protein.name for protein in given.proteins}
+    own = {protein.letters: protein.name for protein in given.entities}
     letters, names = list(own | names), names | own
-    evidence = amino_evidence(readings)[:, :UNKNOWN]
+    evidence = letter_evidence(readings)[:, :UNKNOWN]
     traces = [evidence[rows] for rows in groups(traced.chain) if len(rows) >= SHORTEST_TRACE]
     matches = search(traces, letters)
     found = _choose(matches, [len(trace) for trace in traces], len(own))
@@ -65,9 +65,9 @@ def search_database(
         for rank, match in enumerate(ranked, 1)
         if rank <= LISTED or match.protein in found
     ]
-    added = (Protein(name=names[letters[index]], letters=letters[index]) for index in found)
+    added = (PolymerEntity(name=names[letters[index]], letters=letters[index]) for index in found)
     return Search(
-        sequences=Sequences(proteins=(*given.proteins, *added)),
+        sequences=Sequences(entities=(*given.entities, *added)),
         hits=Hits(proteins_searched=len(letters), traces=len(traces), hits=hits),
     )
 

@@ -21,10 +21,10 @@ def prune(library: Fragments, copies: np.ndarray | None) -> Fragments:
     totals = library.totals[library.fragment]
     # A site is held by the row of the strongest fragment that passes through it.
     strongest_first = np.argsort(-totals, kind="stable")
-    anchors, first = np.unique(library.cas[strongest_first], axis=0, return_index=True)
+    anchors, first = np.unique(library.anchors[strongest_first], axis=0, return_index=True)
     holders = strongest_first[first]
     site = merge_points(anchors, totals[holders], SITE_RADIUS * library.polymer.spacing.clash)
-    holder = holders[site[KDTree(anchors).query(library.cas)[1]]]
+    holder = holders[site[KDTree(anchors).query(library.anchors)[1]]]
     support = np.maximum(_smoothed(library), 0)
     price = (library.place[holder] != library.place) * support[holder]
     if copies is not None:
@@ -41,11 +41,11 @@ def _position_price(
     """(rows,) the support for the weakest copy that a row would have to take its position from."""
     place, strength = library.place, library.totals[library.fragment]
     holders = holders[np.lexsort((-strength[holders], place[holders]))]
-    first, count = np.searchsorted(place[holders], place), copies[library.protein]
+    first, count = np.searchsorted(place[holders], place), copies[library.entity]
     last = holders[np.clip(first + count - 1, 0, len(holders) - 1)]
     full = (place[last] == place) & (first + count <= len(holders))
     # A row that lies where one of the copies does is that copy.
-    keyed = np.column_stack([library.cas, 1e3 * np.unique(place, return_inverse=True)[1]])
+    keyed = np.column_stack([library.anchors, 1e3 * np.unique(place, return_inverse=True)[1]])
     seated = holders[strength[holders] >= strength[last[holders]] * full[holders]]
     radius = SITE_RADIUS * library.polymer.spacing.clash
     is_copy = KDTree(keyed[seated]).query(keyed, distance_upper_bound=radius)[0] < np.inf

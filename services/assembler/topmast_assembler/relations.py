@@ -31,8 +31,8 @@ class Relation:
 
 def copies_by_size(model: Model) -> list[list[int]]:
     """For each entity with several copies, its chains, the most complete first."""
-    sizes = np.bincount(model.chain, minlength=len(model.chain_protein))
-    chains_of = [chains for chains in groups(model.chain_protein) if len(chains) > 1]
+    sizes = np.bincount(model.chain, minlength=len(model.chain_entity))
+    chains_of = [chains for chains in groups(model.chain_entity) if len(chains) > 1]
     return [chains[np.argsort(-sizes[chains], kind="stable")].tolist() for chains in chains_of]
 
 
@@ -42,7 +42,7 @@ def relate(model: Model, source: int, target: int) -> Relation | None:
     _, in_source, in_target = np.intersect1d(
         model.number[ours], model.number[theirs], return_indices=True
     )
-    moving, fixed = model.cas[ours][in_source], model.cas[theirs][in_target]
+    moving, fixed = model.anchors[ours][in_source], model.anchors[theirs][in_target]
     if len(moving) < LEAST_MATCHED:
         return None
     seeds = np.linspace(0, len(moving) - SEED_LENGTH, SEEDS).astype(int)[:, None] + np.arange(

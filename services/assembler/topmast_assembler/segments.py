@@ -33,13 +33,13 @@ class Segments:
     @property
     def entities(self) -> np.ndarray:
         """(segments,)."""
-        return self.library.protein[self.library.starts]
+        return self.library.entity[self.library.starts]
 
 
 def _keyed(library: Fragments, shift: int = 0) -> np.ndarray:
     """(rows, 5) anchors with two more axes, which part all but equal sequence positions."""
     return np.column_stack(
-        [library.cas, _APART * library.protein, _APART * (library.position + shift)]
+        [library.anchors, _APART * library.entity, _APART * (library.position + shift)]
     )
 
 
@@ -54,7 +54,7 @@ def cut_into_segments(library: Fragments) -> Segments:
 
     links, link_scores = _links(library, placement_of, placements)
     polymer = library.polymer
-    clashes = KDTree(placements.cas).query_pairs(polymer.spacing.clash, output_type="ndarray")
+    clashes = KDTree(placements.anchors).query_pairs(polymer.spacing.clash, output_type="ndarray")
     leaving, entering = (np.bincount(ends, minlength=count)[ends] for ends in links.T)
     plain = (leaving == 1) & (entering == 1) & (link_scores > -polymer.weights.break_cost / 2)
     strand_of = _labels(runs(count, links[plain]))
@@ -103,8 +103,8 @@ def _links(
 def _gaps(rows: Fragments, bonds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """(gaps, 2) loose ends that a few missing residues could join, and the score of each."""
     heads, tails, reach = rows.heads, rows.tails, rows.polymer.spacing.gap_reach
-    near = KDTree(rows.cas[tails]).sparse_distance_matrix(
-        KDTree(rows.cas[heads]), reach * (LONGEST_GAP + 2), output_type="ndarray"
+    near = KDTree(rows.anchors[tails]).sparse_distance_matrix(
+        KDTree(rows.anchors[heads]), reach * (LONGEST_GAP + 2), output_type="ndarray"
     )
     steps = rows.place[heads[near["j"]]] - rows.place[tails[near["i"]]]
     loose = ~np.isin(near["i"], bonds[:, 0]) | ~np.isin(near["j"], bonds[:, 1])

@@ -65,7 +65,7 @@ def _position_limits(segments: Segments, copies: np.ndarray) -> list[_Limit]:
     fragment = rows.fragment
     users = {
         tuple(fragment[sharing]): copies[entity]
-        for sharing, entity in zip(groups(place), rows.protein[example], strict=True)
+        for sharing, entity in zip(groups(place), rows.entity[example], strict=True)
         if len(sharing) > copies[entity]
     }
     return [_Limit(np.array(sharing), int(most)) for sharing, most in users.items()]
@@ -79,7 +79,7 @@ def _too_far(segments: Segments, copies: np.ndarray) -> np.ndarray:
     for entity in np.flatnonzero(copies == 1):
         own = np.flatnonzero(entities == entity)
         steps = rows.position[heads[own]] - rows.position[tails[own], None]
-        apart = np.linalg.norm(rows.cas[heads[own]] - rows.cas[tails[own], None], axis=-1)
+        apart = np.linalg.norm(rows.anchors[heads[own]] - rows.anchors[tails[own], None], axis=-1)
         too_far = (steps > 0) & (apart > rows.polymer.spacing.reach * steps + 1)
         pairs.append(own[np.argwhere(too_far)])
     return np.concatenate(pairs)

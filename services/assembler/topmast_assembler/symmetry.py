@@ -36,10 +36,10 @@ def find_symmetry(model: Model) -> Symmetry:
         )
         for r in relations[1:]
     )
-    copies = np.bincount(model.chain_protein)[model.chain_protein[model.chain]]
+    copies = np.bincount(model.chain_entity)[model.chain_entity[model.chain]]
     if (2 * copies > len(relations)).mean() < LEAST_SHARE:
         return Symmetry(kind="local", operators=operators)
-    centre = model.cas[model.chain == relations[0].source].mean(axis=0)
+    centre = model.anchors[model.chain == relations[0].source].mean(axis=0)
     centres = np.array([relation.apply(centre) for relation in relations])
     tree = KDTree(centres)
     landing = [(tree.query(r.apply(centres))[0] < SAME_CENTRE).sum() for r in relations]

@@ -5,7 +5,7 @@ from scipy import special
 
 from topmast_core.chemistry.polymer import ANCHOR, TRACED
 from topmast_core.detection import Readings
-from topmast_core.evidence import amino_evidence, residue_evidence
+from topmast_core.evidence import letter_evidence, residue_evidence
 from topmast_core.fragments import Fragments
 from topmast_core.sequences import Sequences
 
@@ -24,11 +24,11 @@ def weigh(sequences: Sequences, proposals: Fragments, readings: Readings) -> Fra
     """
     codes = proposals.codes(sequences)
     evidence = np.maximum(residue_evidence(readings)[np.arange(len(codes)), codes], WORST_EVIDENCE)
-    confirmed = np.linalg.norm(readings.cas - proposals.cas, axis=1) < CONFIRMING_SHIFT
+    confirmed = np.linalg.norm(readings.anchors - proposals.anchors, axis=1) < CONFIRMING_SHIFT
     moves = confirmed & (readings.right > 0)
     atoms = np.where(moves[:, None, None], readings.landmarks[:, TRACED], proposals.atoms)
 
-    heard = amino_evidence(readings) * (confirmed * special.expit(readings.right))[:, None]
+    heard = letter_evidence(readings) * (confirmed * special.expit(readings.right))[:, None]
     belief = _register_belief(proposals, codes, heard)
     prior = np.minimum(proposals.score, belief * proposals.score)
     steps = np.linalg.norm(atoms[:, ANCHOR] - np.roll(atoms[:, ANCHOR], 1, axis=0), axis=1)

@@ -27,8 +27,8 @@ CERTAIN = 3.0  # such a residue is not tried backwards
 def find_residues(prepared: DensityMap, seeds: Frames, *, rounds: int) -> Readings:
     """Step 1, second half: candidate residues, grown for up to `rounds` steps from the seeds."""
     found = settle(prepared, seeds.backbones, passes=3)
-    found = found.select("residues", legible(found.cas, _distinct(found)))
-    doubtful = found.backbones[(found.right < CERTAIN) & (found.near_ca > LEAST_KEPT)]
+    found = found.select("residues", legible(found.anchors, _distinct(found)))
+    doubtful = found.backbones[(found.right < CERTAIN) & (found.near_anchor > LEAST_KEPT)]
     backwards = settle(prepared, doubtful[:, ::-1], passes=3)
     found = _distinct(found.join("residues", backwards))
     found = _grow(prepared, found, found, rounds)

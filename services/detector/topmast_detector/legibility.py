@@ -17,6 +17,6 @@ REACH = 50.0  # Å from a cluster; a weak domain is built along with the clear o
 def legible(points: np.ndarray, distinct: Readings) -> np.ndarray:
     """(n,) which of (n, 3) points in Å are worth a search, given a first reading of the map."""
     precise = (distinct.errors.mean(axis=1) < PRECISE_ERROR) & (distinct.right > PRECISE_RIGHT)
-    cas = distinct.cas[precise]
-    company = KDTree(cas).query_ball_point(cas, CLUSTER_RADIUS, return_length=True)
-    return KDTree(cas[company >= CLUSTER_SIZE]).query(points)[0] < REACH
+    anchors = distinct.anchors[precise]
+    company = KDTree(anchors).query_ball_point(anchors, CLUSTER_RADIUS, return_length=True)
+    return KDTree(anchors[company >= CLUSTER_SIZE]).query(points)[0] < REACH

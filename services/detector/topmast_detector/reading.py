@@ -54,9 +54,9 @@ def read(prepared: DensityMap, backbones: np.ndarray, *, carefully: bool = False
     return Readings(
         landmarks=said["landmarks"].reshape(-1, LANDMARKS, 3),
         errors=np.exp(said["log_error"]),
-        amino_log_probability=special.log_softmax(logits, axis=1) if len(logits) else logits,
+        letter_log_probability=special.log_softmax(logits, axis=1) if len(logits) else logits,
         right=said["right"][:, 0],
-        near_ca=said["near_ca"][:, 0],
+        near_anchor=said["near_ca"][:, 0],
         nucleic=said["nucleic"][:, 0],
         mirrored=said["mirrored"][:, 0],
         resolution=TYPICAL_RESOLUTION * np.exp(said["log_resolution"][:, 0]),

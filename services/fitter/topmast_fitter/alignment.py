@@ -7,7 +7,7 @@ from topmast_core.amino_acids import CB, UNKNOWN
 from topmast_core.errors import InputError
 from topmast_core.geometry import superpose
 from topmast_core.grouping import groups
-from topmast_core.sequences import Protein, Sequences
+from topmast_core.sequences import PolymerEntity, Sequences
 from topmast_core.structure.structure import Structure
 from topmast_core.structure.views import protein_of
 from topmast_fitter.confidence import residue_trust
@@ -27,17 +27,17 @@ def align_chains(structure: Structure, sequences: Sequences, source: int) -> lis
     whole = np.isfinite(model.atoms[:, :CB]).all(axis=(1, 2))
     if not whole.any():
         raise InputError(f"{structure.name} has no residue with all of N, Cα, C and O.")
-    alignments = [_align(own, sequences.proteins) for own in model.proteins]
+    alignments = [_align(own, sequences.entities) for own in model.entities]
     templates = []
     for chain, rows in enumerate(groups(model.chain)):
-        for protein, position_of in alignments[model.chain_protein[chain]].items():
+        for protein, position_of in alignments[model.chain_entity[chain]].items():
             positions = position_of[model.number[rows] - 1]
             kept = whole[rows] & (positions >= 0)
             if kept.sum() >= SHORTEST_TEMPLATE:
-                same = sequences.proteins[protein].codes[positions] == model.codes[rows]
+                same = sequences.entities[protein].codes[positions] == model.codes[rows]
                 template = Template(
                     name=f"chain {view.chain_names[chain]} of {structure.name}",
-                    source=source, protein=protein, identity=same[kept].mean(),
+                    source=source, entity=protein, identity=same[kept].mean(),
                     position=positions[kept], atoms=model.atoms[rows[kept], :CB],
                     trust=trust[rows[kept]],
                 )  # fmt: skip
@@ -45,7 +45,7 @@ def align_chains(structure: Structure, sequences: Sequences, source: int) -> lis
     return templates
 
 
-def _align(chain: Protein, proteins: tuple[Protein, ...]) -> dict[int, np.ndarray]:
+def _align(chain: PolymerEntity, proteins: tuple[PolymerEntity, ...]) -> dict[int, np.ndarray]:
     """By related protein: (chain's length,) the position in it of each residue, or -1."""
     alphabet: easel.Alphabet = easel.Alphabet.amino()
     query, *targets = (
@@ -94,11 +94,11 @@ def best_templates(templates: list[Template]) -> tuple[Template, ...]:
     kept: list[Template] = []
     for template in sorted(templates, key=lambda t: (-round(t.identity, 1), -t.trust.sum())):
         served = np.zeros(len(template.position))
-        for better in (other for other in kept if other.protein == template.protein):
+        for better in (other for other in kept if other.entity == template.entity):
             _, own, other = np.intersect1d(template.position, better.position, return_indices=True)
             if len(own):
-                rotation, shift = superpose(template.cas[own], better.cas[other])
-                misses = template.cas[own] @ rotation + shift - better.cas[other]
+                rotation, shift = superpose(template.anchors[own], better.anchors[other])
+                misses = template.anchors[own] @ rotation + shift - better.anchors[other]
                 needless = np.square(misses).sum(axis=1).mean() < SAME_SHAPE**2
                 needless |= better.identity > template.identity + IDENTITY_MARGIN
                 served[own] += MOST_TEMPLATES if needless else 1

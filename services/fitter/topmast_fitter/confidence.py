@@ -33,7 +33,7 @@ def read_plddt(structure: Structure) -> np.ndarray | None:
     if (column[:, CB + 1 :] - values[:, None])[outer].sum() > 0.1 * outer.sum():
         return None
     # The fourth axis parts the chains, which overlap if they were predicted separately.
-    points = np.column_stack([model.cas, 2 * BURIAL_RADIUS * model.chain])
+    points = np.column_stack([model.anchors, 2 * BURIAL_RADIUS * model.chain])
     burial = KDTree(points).query_ball_point(points, BURIAL_RADIUS, return_length=True)
     return values if np.cov(values, burial)[0, 1] > 0 else None
 

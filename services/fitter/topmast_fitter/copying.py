@@ -33,14 +33,14 @@ def docked_structure(
     What is not protein goes with the nearest residue.
     """
     model, points = protein.model, _points(structure)
-    points[protein.rows] = model.cas
+    points[protein.rows] = model.anchors
     members = groups(structure.residues.chain, len(structure.chains))
     hosts = _hosts(structure, protein)
     spare = iter(chain_names(len(structure.chains) * len(docking.chains), beside=structure))
     copies, names, seen = [], [], Counter[int]()
     for docked in docking.chains:
         rows, own = np.flatnonzero(model.chain == docked.chain), protein.chains[docked.chain]
-        parts = {own: docked.part[KDTree(model.cas[rows]).query(points[members[own]])[1]]}
+        parts = {own: docked.part[KDTree(model.anchors[rows]).query(points[members[own]])[1]]}
         for chain, row in hosts.items():
             if row in rows:
                 parts[chain] = np.full(len(members[chain]), docked.part[row - rows[0]])
@@ -59,7 +59,7 @@ def _points(structure: Structure) -> np.ndarray:
 
 def _hosts(structure: Structure, protein: View) -> dict[int, int]:
     """For each chain without protein, the model's nearest residue."""
-    tree, hosts = KDTree(protein.model.cas), {}
+    tree, hosts = KDTree(protein.model.anchors), {}
     for chain, atoms in enumerate(groups(structure.residues.chain[structure.atoms.residue])):
         if len(atoms) and chain not in protein.chains:
             distances, rows = tree.query(structure.atoms.xyz[atoms])

@@ -63,7 +63,7 @@ def dock(density: DensityMap, structure: Structure) -> Docking:
     bodies: list[Body] = []
     for done, kind in enumerate(kinds):
         report_progress((done + 1) / (len(kinds) + 1))
-        for rows in split_domains(model.cas[kind.rows], trust[kind.rows]):
+        for rows in split_domains(model.anchors[kind.rows], trust[kind.rows]):
             kind.domains[len(bodies)] = kind.rows[rows]
             bodies.append(body := Body.of(model.atoms[kind.rows[rows]]))
             poses.append(judge(vectors, body, search(vectors, body).join("poses", rigid)))
@@ -87,9 +87,9 @@ def dock(density: DensityMap, structure: Structure) -> Docking:
     best = Placement(0, rigid.rotation[0], rigid.shift[0], rigid.score[0])
     for placement in wholes or [best]:
         for chain in unplaced:
-            cas = model.cas[model.chain == chain]
-            if space.claim(placement.apply(cas)):
-                part = np.zeros(len(cas))
+            anchors = model.anchors[model.chain == chain]
+            if space.claim(placement.apply(anchors)):
+                part = np.zeros(len(anchors))
                 chains.append(DockedChain(chain=chain, part=part, poses=_as_poses([placement])))
     _give_notices(protein, chains)
     chains.sort(key=lambda docked: docked.chain)
@@ -100,7 +100,7 @@ def _kinds(model: Model) -> list[_Kind]:
     kinds: list[_Kind] = []
     for chain, rows in sorted(enumerate(groups(model.chain)), key=lambda item: -len(item[1])):
         for kind in kinds:
-            same = model.chain_protein[kind.chains[0]] == model.chain_protein[chain]
+            same = model.chain_entity[kind.chains[0]] == model.chain_entity[chain]
             if same and np.isin(model.number[rows], model.number[kind.rows]).mean() >= TWIN_SHARE:
                 kind.chains.append(chain)
                 break
@@ -116,12 +116,14 @@ def _copies(model: Model, kind: _Kind, placements: list[Placement], space: Space
         domain[rows] = body
     inside = np.flatnonzero(domain >= 0)
     own = [placement for placement in placements if placement.body in kind.domains]
-    molecules = join_domains(model.cas[inside], model.number[inside], domain[inside], own)
+    molecules = join_domains(model.anchors[inside], model.number[inside], domain[inside], own)
     molecules.sort(key=lambda molecule: -sum(each.significance for each in molecule.values()))
     kept: list[Molecule] = []
     for molecule in molecules:
-        cas = np.concatenate([p.apply(model.cas[kind.domains[b]]) for b, p in molecule.items()])
-        if (not kept or len(cas) >= LEAST_PLACED * len(inside)) and space.claim(cas):
+        anchors = np.concatenate(
+            [p.apply(model.anchors[kind.domains[b]]) for b, p in molecule.items()]
+        )
+        if (not kept or len(anchors) >= LEAST_PLACED * len(inside)) and space.claim(anchors):
             kept.append(molecule)
     return kept
 
@@ -131,7 +133,9 @@ def _completed(
 ) -> Molecule:
     """If the placed domains lie as in a pose of the whole, that pose is the best for the others."""
     for whole in wholes:
-        moves = [p.apply(bodies[b].cas) - whole.apply(bodies[b].cas) for b, p in molecule.items()]
+        moves = [
+            p.apply(bodies[b].anchors) - whole.apply(bodies[b].anchors) for b, p in molecule.items()
+        ]
         if np.square(np.concatenate(moves)).sum(axis=1).mean() < DISTINCT**2:
             return {body: replace(whole, body=body) for body in kind.domains} | molecule
     return molecule
@@ -143,7 +147,7 @@ def _as_chains(
     """Each of the file's chains takes the copy nearest to where the best whole pose puts it."""
     if not molecules:
         return []
-    centres = np.array([model.cas[model.chain == chain].mean(axis=0) for chain in kind.chains])
+    centres = np.array([model.anchors[model.chain == chain].mean(axis=0) for chain in kind.chains])
     places = [np.mean([p.apply(centres[0]) for p in each.values()], axis=0) for each in molecules]
     apart = distance.cdist(places, rigid.apply(centres)[0])
     # A lone chain takes the best copy, wherever that is.
@@ -161,7 +165,9 @@ def _docked(model: Model, kind: _Kind, chain: int, molecule: Molecule) -> Docked
         twins = kind.domains[body]
         _, own, twin = np.intersect1d(model.number[rows], model.number[twins], return_indices=True)
         if len(own) >= FEWEST_POINTS:
-            motion = superpose(model.cas[rows[own]], placement.apply(model.cas[twins[twin]]))
+            motion = superpose(
+                model.anchors[rows[own]], placement.apply(model.anchors[twins[twin]])
+            )
             part[own] = len(placements)
             placements.append(Placement(body, *motion, placement.significance))
     if not placements:  # this chain lacks the domains that were placed, so its twin stands in

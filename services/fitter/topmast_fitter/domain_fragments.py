@@ -62,11 +62,11 @@ def fit_domains(
     free, wanted = None, list(range(len(domains)))
     if searches is not None:
         placed = pack(bodies, poses)
-        taken = [_clear(library), *(p.apply(bodies[p.body].cas) for p in placed)]
+        taken = [_clear(library), *(p.apply(bodies[p.body].anchors) for p in placed)]
         free, room = _unexplained(field, np.concatenate(taken))
         copies = np.bincount([p.body for p in placed], minlength=len(domains))
-        wanted = [index for index in wanted if LEAST_ROOM * len(bodies[index].cas) < room]
-        wanted = sorted(wanted, key=lambda i: (copies[i], -len(bodies[i].cas)))[:searches]
+        wanted = [index for index in wanted if LEAST_ROOM * len(bodies[index].anchors) < room]
+        wanted = sorted(wanted, key=lambda i: (copies[i], -len(bodies[i].anchors)))[:searches]
     for done, index in enumerate(wanted):
         report_progress(done / len(wanted))
         found = judge(field, bodies[index], search(field, bodies[index], free))
@@ -76,7 +76,7 @@ def fit_domains(
     # Each template is packed alone: between look-alikes, it is for side chains to decide.
     for template in templates.templates:
         own = [index for index, domain in enumerate(domains) if domain.template is template]
-        trace, earlier = (Traced.of(each, template.protein) for each in (library, matched))
+        trace, earlier = (Traced.of(each, template.entity) for each in (library, matched))
         placed = pack([bodies[i] for i in own], [poses[i] for i in own])
         for placement in placed:
             proposal = _propose(domains[own[placement.body]], placement, trace)
@@ -89,18 +89,18 @@ def fit_domains(
 def _domains(template: Template) -> list[_Domain]:
     cbs = to_map_frame(IDEAL_CB[None], template.atoms[:, :3])
     atoms = np.concatenate([template.atoms, cbs], axis=1)
-    parts = split_domains(template.cas, template.trust)
+    parts = split_domains(template.anchors, template.trust)
     return [_Domain(template, rows, Body.of(atoms[rows])) for rows in parts]
 
 
 def _suggested(domain: _Domain, matched: Fragments) -> Poses:
     position, motions = domain.template.position[domain.rows], []
-    inside = (matched.protein == domain.template.protein) & np.isin(matched.position, position)
+    inside = (matched.entity == domain.template.entity) & np.isin(matched.position, position)
     shared = matched.select("rows", inside)
     for rows in groups(matched.fragment[inside]):
         if len(rows) >= LEAST_SHARED:
-            own = domain.body.cas[np.searchsorted(position, shared.position[rows])]
-            motions.append(superpose(own, shared.cas[rows]))
+            own = domain.body.anchors[np.searchsorted(position, shared.position[rows])]
+            motions.append(superpose(own, shared.anchors[rows]))
     return Poses.of(motions)
 
 
@@ -118,7 +118,7 @@ def _with_neighbours(domain: _Domain, domains: list[_Domain], suggested: list[Po
 def _clear(library: Fragments) -> np.ndarray:
     """(n, 3) the traced Cα that no prediction could outweigh."""
     means = ndimage.uniform_filter1d(library.score + library.link_score, CLEAR_WINDOW)
-    return library.cas[means > CLEAR_SCORE]
+    return library.anchors[means > CLEAR_SCORE]
 
 
 def _unexplained(field: Field, cas: np.ndarray) -> tuple[np.ndarray, float]:

@@ -21,8 +21,8 @@ def gather_templates(sequences: Sequences, files: list[Structure]) -> Templates:
         if not own:
             give_notice(f"{file.name} has no chain like any of the sequences, and is set aside.")
         found += own
-    covered = {template.protein for template in found}
-    for index, protein in enumerate(sequences.proteins):
-        if predictor and index not in covered and (predicted := predictor.predict(protein)):
+    covered = {template.entity for template in found}
+    for index, entity in enumerate(sequences.entities):
+        if predictor and index not in covered and (predicted := predictor.predict(entity)):
             found += align_chains(predicted, sequences, len(files) + index)
     return Templates(templates=best_templates(found))

@@ -30,12 +30,12 @@ def match_fragments(
     library, proposals = Fragments.empty().join("rows", *traced), Fragments.empty()
     for done, template in enumerate(templates.templates):
         report_progress(done / len(templates.templates))
-        own, half = Traced.of(library, template.protein), len(template.position) / 2
-        for atoms, anchors in _matches(template, own, min(least_matched, half)):
-            matched = template.position[anchors != NONE]
+        own, half = Traced.of(library, template.entity), len(template.position) / 2
+        for atoms, pins in _matches(template, own, min(least_matched, half)):
+            matched = template.position[pins != NONE]
             support = min(len(matched) / min(SURE_MATCH, half), 1)
             proposal = propose(template, atoms, _bridged(template.position, matched), support, own)
-            earlier = Traced.of(proposals, template.protein)
+            earlier = Traced.of(proposals, template.entity)
             proposals = proposals.join("rows", beyond(earlier, proposal))
     return proposals
 
@@ -43,19 +43,19 @@ def match_fragments(
 def _matches(
     template: Template, traced: Traced, least: float
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Each distinct match, as the template's (residues, 4, 3) atoms and (residues,) anchors."""
+    """Each distinct match, as the template's (residues, 4, 3) atoms and (residues,) pins."""
     rows = traced.rows
     explained = np.zeros(len(rows.score), bool)
     for middle, rotation, shift in _seeds(template, rows):
         if explained[middle]:
             continue
-        atoms, anchors = _fit(template, traced, rotation, shift)
-        if (anchors != NONE).sum() >= least / 2:
-            atoms, anchors = bend(template, atoms, traced)
-        held = anchors != NONE
+        atoms, pins = _fit(template, traced, rotation, shift)
+        if (pins != NONE).sum() >= least / 2:
+            atoms, pins = bend(template, atoms, traced)
+        held = pins != NONE
         if held.sum() >= least:
-            yield atoms, anchors
-        explained[traced.repeats(anchors[held])] = True
+            yield atoms, pins
+        explained[traced.repeats(pins[held])] = True
 
 
 def _seeds(template: Template, rows: Fragments) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
@@ -65,12 +65,12 @@ def _seeds(template: Template, rows: Fragments) -> Iterator[tuple[int, np.ndarra
     windows = windows[np.isin(rows.position[windows], template.position).all(axis=1)]
     windows = windows[rows.position[windows[:, 0]] % WINDOW_STRIDE == 0]
     middles = windows[:, WINDOW // 2]
-    keys = np.column_stack([rows.position[middles], rows.cas[middles].round()])
+    keys = np.column_stack([rows.position[middles], rows.anchors[middles].round()])
     windows = windows[np.unique(keys, axis=0, return_index=True)[1]]
     windows = windows[np.argsort(-rows.score[windows].sum(axis=1), kind="stable")]
-    own = template.cas[np.searchsorted(template.position, rows.position[windows])]
-    rotations, shifts = superpose(own, rows.cas[windows])
-    misses = own @ rotations + shifts[:, None] - rows.cas[windows]
+    own = template.anchors[np.searchsorted(template.position, rows.position[windows])]
+    rotations, shifts = superpose(own, rows.anchors[windows])
+    misses = own @ rotations + shifts[:, None] - rows.anchors[windows]
     close = np.square(misses).sum(axis=2).mean(axis=1) < WINDOW_RMSD**2
     return zip(windows[close, WINDOW // 2], rotations[close], shifts[close], strict=True)
 
@@ -79,15 +79,15 @@ def _fit(
     template: Template, traced: Traced, rotation: np.ndarray, shift: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Collect the pairs and fit to them again, for as long as that finds more."""
-    anchors = np.full(len(template.position), NONE)
+    pins = np.full(len(template.position), NONE)
     for _ in range(FITTING_ROUNDS):
-        found = traced.anchors(template.position, template.cas @ rotation + shift, MATCH_DISTANCE)
+        found = traced.pins(template.position, template.anchors @ rotation + shift, MATCH_DISTANCE)
         held = found != NONE
-        if held.sum() <= (anchors != NONE).sum():
+        if held.sum() <= (pins != NONE).sum():
             break
-        anchors = found
-        rotation, shift = superpose(template.cas[held], traced.rows.cas[found[held]])
-    return template.atoms @ rotation + shift, anchors
+        pins = found
+        rotation, shift = superpose(template.anchors[held], traced.rows.anchors[found[held]])
+    return template.atoms @ rotation + shift, pins
 
 
 def _bridged(position: np.ndarray, matched: np.ndarray) -> np.ndarray:

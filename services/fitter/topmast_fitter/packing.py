@@ -51,4 +51,4 @@ def pack(bodies: list[Body], poses: list[Poses]) -> list[Placement]:
     ]
     offers.sort(key=lambda offer: -offer.significance)
     space = Space()
-    return [offer for offer in offers if space.claim(offer.apply(bodies[offer.body].cas))]
+    return [offer for offer in offers if space.claim(offer.apply(bodies[offer.body].anchors))]

@@ -13,7 +13,7 @@ from pathlib import Path
 from topmast_core.amino_acids import CA
 from topmast_core.errors import InputError, TopmastError
 from topmast_core.files import atomic_path
-from topmast_core.sequences import Protein
+from topmast_core.sequences import PolymerEntity
 from topmast_core.source_file import SourceFile
 from topmast_core.stage import give_notice, owner
 from topmast_core.structure.reading import import_model, read_protein
@@ -30,7 +30,7 @@ class Predictor:
     command: tuple[str, ...]  # with {fasta} and {out} in some of its words
     cache: Path
 
-    def predict(self, protein: Protein) -> Structure | None:
+    def predict(self, protein: PolymerEntity) -> Structure | None:
         """The protein's model, from the cache if it is there. A failure is only a notice."""
         key = hashlib.sha256("\0".join([*self.command, protein.letters]).encode()).hexdigest()
         cached = self.cache / CACHE_FORMAT / owner.get() / key
@@ -74,7 +74,7 @@ def _most_confident(folder: Path, letters: str) -> Path:
     for path in sorted([*folder.rglob("*.cif"), *folder.rglob("*.pdb")]):
         with suppress(InputError):
             model = read_protein(path)
-            merits[path] = model.proteins[0].letters == letters, model.b_factors[:, CA].mean()
+            merits[path] = model.entities[0].letters == letters, model.b_factors[:, CA].mean()
     if not merits:
         raise InputError(f"{folder} holds no model.")
     return max(merits, key=merits.__getitem__)

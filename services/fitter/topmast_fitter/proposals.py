@@ -25,7 +25,7 @@ def propose(
     belief = support * likeness * template.trust[chosen]
     return Fragments(
         starts=np.diff(position, prepend=-2) != 1,
-        protein=np.full(len(position), template.protein),
+        entity=np.full(len(position), template.entity),
         position=position,
         atoms=atoms,
         score=DISORDER_PRIOR + (BEST_PRIOR - DISORDER_PRIOR) * belief,
@@ -36,5 +36,5 @@ def propose(
 
 def beyond(earlier: Traced, proposal: Fragments) -> Fragments:
     """What a proposal adds to earlier ones for its protein, since every row costs a reading."""
-    new = earlier.nearest(proposal.position, proposal.cas, MATCH_DISTANCE) == NONE
+    new = earlier.nearest(proposal.position, proposal.anchors, MATCH_DISTANCE) == NONE
     return proposal.rows_where(ndimage.binary_dilation(new, iterations=OVERLAP))

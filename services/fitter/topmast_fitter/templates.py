@@ -12,14 +12,14 @@ class Template(Record):
 
     name: str  # for messages
     source: int  # templates with the same source share a frame
-    protein: int  # index into the job's sequences
+    entity: int  # index into the job's sequences
     identity: float  # share of the aligned residues that are the same amino acid
     position: Annotated[np.ndarray, Shape("residues", np.int32)]  # 0-based, in the protein
     atoms: Annotated[np.ndarray, Shape("residues 4 3")]  # N, Cα, C and O, in Å
     trust: Annotated[np.ndarray, Shape("residues")]  # from 0 for disorder to 1
 
     @property
-    def cas(self) -> np.ndarray:
+    def anchors(self) -> np.ndarray:
         """(residues, 3) Å."""
         return self.atoms[:, 1]
 

@@ -35,7 +35,7 @@ SIGNIFICANT = 8.0  # standard deviations above the decoys
 class Body:
     """Residues that move as one. Each array is (points, 3), in Å."""
 
-    cas: np.ndarray
+    anchors: np.ndarray
     coarse: np.ndarray  # Cα and Cβ
     fine: np.ndarray  # backbone and Cβ, which are right in a homologue too
 
@@ -51,7 +51,7 @@ class Body:
 
     @property
     def centre(self) -> np.ndarray:
-        return self.cas.mean(axis=0, dtype=float)
+        return self.anchors.mean(axis=0, dtype=float)
 
 
 def search(field: Field, body: Body, free: np.ndarray | None = None) -> Poses:
@@ -65,7 +65,7 @@ def search(field: Field, body: Body, free: np.ndarray | None = None) -> Poses:
     filled = np.argwhere(room)
     within = target if free is None else target.replace(values=target.values * free)
     within = within.cropped(filled.min(axis=0) - 2, filled.max(axis=0) + 3)
-    copies = len(filled) * target.voxel_size.prod() / (RESIDUE_VOLUME * len(body.cas))
+    copies = len(filled) * target.voxel_size.prod() / (RESIDUE_VOLUME * len(body.anchors))
     count = PEAKS + int(PEAKS_PER_COPY * copies)
 
     scan = partial(_scan, within.resampled(scale * SEARCH_SPACING), arms, count)
@@ -128,7 +128,7 @@ def even_rotations(count: int) -> np.ndarray:
 
 def distinct(body: Body, poses: Poses) -> Poses:
     """Best first, and of poses that are alike only the best."""
-    arms = body.cas - body.centre
+    arms = body.anchors - body.centre
     _, spreads, axes = np.linalg.svd(arms, full_matrices=False)
     # Distances between these keys are the RMSDs between the poses.
     turned = (spreads[:, None] * axes / np.sqrt(len(arms))) @ poses.rotation

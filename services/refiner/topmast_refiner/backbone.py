@@ -92,10 +92,12 @@ def _peptides(
     model: Model, links: np.ndarray, evidence: _Evidence | None
 ) -> tuple[np.ndarray, np.ndarray]:
     """(links, SPINS, C O N, 3) Å, and (links, SPINS) what each costs by itself."""
-    start, step = model.cas[links], model.cas[links + 1] - model.cas[links]
+    start, step = model.anchors[links], model.anchors[links + 1] - model.anchors[links]
     lengths, along = np.linalg.norm(step, axis=1), unit(step + 1e-6)
     # Spins are counted from the way the chain bends, so that they turn with the model.
-    bend = model.cas[links - 1] - start + model.cas[(links + 2) % len(model.cas)] - start
+    bend = (
+        model.anchors[links - 1] - start + model.anchors[(links + 2) % len(model.anchors)] - start
+    )
     first = unit(np.cross(along, bend + OFF_AXIS))
     spins = np.linspace(0, 2 * np.pi, SPINS, endpoint=False, dtype=np.float32)[:, None]
     across = np.cos(spins) * first[:, None] + np.sin(spins) * np.cross(along, first)[:, None]
@@ -125,7 +127,7 @@ def _joint_costs(
     evidence: _Evidence | None,
 ) -> np.ndarray:
     """(rows, SPINS, SPINS) for each way that the peptides before and after a residue can meet."""
-    cas = model.cas[rows, None]
+    cas = model.anchors[rows, None]
     to_n, to_c = unit(before[:, :, 2] - cas), unit(after[:, :, 0] - cas)
     tau = np.arccos(np.clip(_dots(to_n, to_c), -1, 1))
     costs = 3 * np.log1p(((tau - TAU) / TAU_SIGMA) ** 2 / 5)  # Student's t: Cα may be off
@@ -180,7 +182,7 @@ def _to_replace(model: Model, links: np.ndarray, chosen: np.ndarray) -> np.ndarr
     atoms = model.atoms
     omega = residue_torsions(model, OMEGA)[links + 1]
     bond = np.linalg.norm(atoms[links, C] - atoms[links + 1, N], axis=1)
-    short = np.linalg.norm(model.cas[links] - model.cas[links + 1], axis=1) < CIS_STEP
+    short = np.linalg.norm(model.anchors[links] - model.anchors[links + 1], axis=1) < CIS_STEP
     moved = np.linalg.norm(chosen[:, 1] - atoms[links, O], axis=1)
     whole = (np.abs(bond - 1.33) < 0.15) & ~np.isnan(moved)
     return ~(

@@ -34,7 +34,7 @@ _STEPS = _sphere(DIRECTIONS)
 
 def open_tears(model: Model) -> Model:
     """Drop a residue wherever neighbours in sequence are far apart, to be built anew."""
-    steps = np.linalg.norm(np.diff(model.cas, axis=0), axis=1)
+    steps = np.linalg.norm(np.diff(model.anchors, axis=0), axis=1)
     return model.select("residues", ~np.append(False, model.consecutive & (steps > TORN)))
 
 
@@ -78,11 +78,11 @@ class _Search:
 
     def _closing(self, points: np.ndarray, came: np.ndarray, goal: int, left: int) -> np.ndarray:
         """(n,) what Cα gain, at most 0, for where they stand with `left` steps to go."""
-        towards = self.model.cas[goal] - points
+        towards = self.model.anchors[goal] - points
         distances = np.linalg.norm(towards, axis=1)
         if left > 1:
             return np.where(distances < REACH_PER_STEP * left + CLOSURE, 0, -np.inf)
-        entry = unit(towards) @ unit(self.model.cas[goal] - self.model.atoms[goal, N])
+        entry = unit(towards) @ unit(self.model.anchors[goal] - self.model.atoms[goal, N])
         bend = (unit(towards) * came).sum(axis=1)
         gains = entry - 1 - (distances - CA_STEP) ** 2 - 4 * (bend - np.clip(bend, *BENDS)) ** 2
         return np.where(np.abs(distances - CA_STEP) < CLOSURE, gains, -np.inf)
@@ -90,7 +90,7 @@ class _Search:
 
 def _openings(model: Model) -> Iterator[tuple[int | None, int | None, int]]:
     """The rows before and after each unbuilt stretch, None at a terminus, and its length."""
-    lengths = [len(model.proteins[protein].letters) for protein in model.chain_protein]
+    lengths = [len(model.entities[protein].letters) for protein in model.chain_entity]
     for row in np.flatnonzero(~np.concatenate([[False], model.consecutive, [False]])).tolist():
         if 0 < row < len(model.chain) and model.chain[row - 1] == model.chain[row]:
             yield row - 1, row, model.number[row] - model.number[row - 1] - 1
@@ -106,13 +106,13 @@ def grow(target: Target, model: Model) -> Model:
     ends = ~(np.append(False, model.consecutive) & np.append(model.consecutive, False))
     wanted = np.zeros(model.b_factors.shape, bool)
     everything = target.unexplained(model, ~wanted)
-    usual = np.median(everything.at(model.cas))
+    usual = np.median(everything.at(model.anchors))
     if usual <= 0:
         return model
     wanted[ends, O] = wanted[ends, CB + 1 :] = True  # these may have taken the chain's density
     free = target.unexplained(model, wanted)
     built = np.concatenate(
-        [model.atoms[~ends, :O].reshape(-1, 3), model.cas, target.constraints.points]
+        [model.atoms[~ends, :O].reshape(-1, 3), model.anchors, target.constraints.points]
     )
     search = _Search(model, free.replace(values=free.values / usual), KDTree(built))
 
@@ -157,8 +157,8 @@ def _inserted(model: Model, found: list[tuple[int, int, np.ndarray]]) -> Model:
     new = slice(len(model.codes), None)
     number, codes, atoms = model.number[source], model.codes[source], model.atoms[source]
     number[new] += np.array(steps, np.int32)
-    sequences = [protein.codes for protein in model.proteins]
-    proteins = model.chain_protein[model.chain[source[new]]]
+    sequences = [protein.codes for protein in model.entities]
+    proteins = model.chain_entity[model.chain[source[new]]]
     codes[new] = [sequences[p][n - 1] for p, n in zip(proteins, number[new], strict=True)]
     atoms[new] = np.nan
     atoms[new, CA] = cas

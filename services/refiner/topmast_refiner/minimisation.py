@@ -72,7 +72,7 @@ class Objective:
         fixed = target.constraints.fixed(model)
         still[: self.restraints.count] = fixed[self.restraints.present.nonzero()[0]]
         self.still = np.flatnonzero(still)
-        anchors = np.full_like(model.cas, np.nan) if anchors is None else anchors
+        anchors = np.full_like(model.anchors, np.nan) if anchors is None else anchors
         atoms, masses = target.atoms(model)
         blur = special.logit(np.clip((atoms[:, 3] - NARROWEST) / WIDTH_RANGE, 0.02, 0.98))
         self.start = np.column_stack([self.restraints.points, blur]).astype(np.float32)

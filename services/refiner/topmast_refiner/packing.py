@@ -31,7 +31,9 @@ def pack(
     atoms = np.concatenate([model.atoms, np.tile(constraints.points[:, None], (1, SLOTS, 1))])
     kinds = np.concatenate([contacts.kinds(model), np.full((others, SLOTS), contacts.FOREIGN)])
     sizes = np.append(HAS_SLOT[model.codes].sum(axis=1), np.ones(others, int))
-    reach = np.linalg.norm(np.nan_to_num(options - model.cas[:, None, None]), axis=-1).max((1, 2))
+    reach = np.linalg.norm(np.nan_to_num(options - model.anchors[:, None, None]), axis=-1).max(
+        (1, 2)
+    )
     reach = np.append(np.clip(reach, 2.5, 7.5), np.zeros(others))
     pairs = KDTree(atoms[:, CA]).query_pairs(15.0, output_type="ndarray")
     apart = np.linalg.norm(np.subtract(*atoms[pairs.T, CA]), axis=1)

@@ -25,7 +25,7 @@ def in_parts(
     """Join what `refine` makes of each part's rows. To one part, the others are fixed atoms."""
     parts = _split(model, np.arange(len(model.codes)))
     atoms = [model.select("residues", rows).points for rows in parts]
-    trees, finished = [KDTree(model.cas[rows]) for rows in parts], count(1)
+    trees, finished = [KDTree(model.anchors[rows]) for rows in parts], count(1)
     near = [
         {n for n, other in enumerate(trees) if own.count_neighbors(other, TOUCH)} - {index}
         for index, own in enumerate(trees)
@@ -64,10 +64,10 @@ def _waves(near: list[set[int]]) -> list[list[int]]:
 
 def _split(model: Model, rows: np.ndarray) -> list[np.ndarray]:
     """The rows, in groups of whole chains that each fit `LARGEST_BOX` or are a single chain."""
-    extent = np.ptp(model.cas[rows], axis=0) + 2 * MARGIN
+    extent = np.ptp(model.anchors[rows], axis=0) + 2 * MARGIN
     _, labels, sizes = np.unique(model.chain[rows], return_inverse=True, return_counts=True)
     if extent.prod() <= LARGEST_BOX or len(sizes) == 1:
         return [rows]
-    centres = np.bincount(labels, model.cas[rows, extent.argmax()]) / sizes
+    centres = np.bincount(labels, model.anchors[rows, extent.argmax()]) / sizes
     first = np.isin(labels, np.argsort(centres, kind="stable")[: len(sizes) // 2])
     return _split(model, rows[first]) + _split(model, rows[~first])

@@ -40,7 +40,7 @@ def refine(
         rng = np.random.default_rng([variant, rows[0]]) if variant else None
         start = found = model.select("residues", rows)
         if rng:
-            shakes = rng.normal(0, SHAKE, found.cas.shape) * ~found.predicted[:, None]
+            shakes = rng.normal(0, SHAKE, found.anchors.shape) * ~found.predicted[:, None]
             start = found.replace(atoms=found.atoms + shakes[:, None])
         return run_rounds(density, complete(start, near), near, resolution, found=found, rng=rng)[0]
 

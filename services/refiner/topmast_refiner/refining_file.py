@@ -93,5 +93,7 @@ def _quality(
 
 def _broken_at_tears(model: Model) -> Model:
     """Renumbered so that residues which the file left apart are not pulled together."""
-    apart = np.linalg.norm(np.diff(model.cas, axis=0), axis=1) > model.polymer.spacing.longest_link
+    apart = (
+        np.linalg.norm(np.diff(model.anchors, axis=0), axis=1) > model.polymer.spacing.longest_link
+    )
     return model.replace(number=model.number + np.cumsum(np.append(False, apart)))

@@ -71,7 +71,7 @@ class Restraints:
         self._held: list[tuple[np.ndarray, np.ndarray]] = []
         self._hold_bonds_and_angles(model, constraints, slack)
         self._hold_secondary_structure(model)
-        self._hold_predictions(model, model.cas if anchors is None else anchors)
+        self._hold_predictions(model, model.anchors if anchors is None else anchors)
         self._hold_torsions(model, slack)
 
     def _hold(
@@ -110,7 +110,7 @@ class Restraints:
     def _hold_predictions(self, model: Model, anchors: np.ndarray) -> None:
         """Anchors keep the distances that they came with, and fourth atoms their present ones."""
         rows = np.flatnonzero(model.predicted)
-        cas = np.where(np.isnan(anchors), model.cas, anchors)
+        cas = np.where(np.isnan(anchors), model.anchors, anchors)
         for slot, points in ((ANCHOR, cas[rows]), (FOURTH, model.atoms[rows, FOURTH])):
             pairs = KDTree(points).query_pairs(OWN_SHAPE_REACH, output_type="ndarray")
             pairs = pairs[(pairs[:, 1] - pairs[:, 0] > 1) | (slot == FOURTH)]  # not across a link

@@ -70,8 +70,8 @@ def rosetta(
         raise TopmastError("Rosetta returned a model of another sequence than it was given.")
     atoms = np.where(HAS_SLOT[whole.codes, :, None], returned.atoms + box.origin, np.nan)
     built = whole.replace(atoms=atoms)
-    supported = box.at(built.cas) > IN_LOOP * np.median(box.at(model.cas))
-    built = built.select("residues", supported | ~np.isnan(whole.cas[:, 0]))
+    supported = box.at(built.anchors) > IN_LOOP * np.median(box.at(model.anchors))
+    built = built.select("residues", supported | ~np.isnan(whole.anchors[:, 0]))
     return fit_b_factors(density, built, resolution)
 
 
@@ -79,9 +79,9 @@ def _write_job(folder: Path, box: DensityMap, whole: Model, resolution: float, s
     """The map starts at zero and the model moves with it, so that no origin can be misread."""
     stretches = as_stretches(whole.replace(atoms=whole.atoms - box.origin))
     write_map(box.replace(origin=np.zeros(3)), folder / "map.mrc")
-    template = stretches.select("residues", ~np.isnan(whole.cas[:, 0]))
+    template = stretches.select("residues", ~np.isnan(whole.anchors[:, 0]))
     (folder / "template.pdb").write_text(to_pdb(template))
-    sequence = "/".join(protein.letters for protein in stretches.proteins)
+    sequence = "/".join(protein.letters for protein in stretches.entities)
     (folder / "target.fasta").write_text(f">target\n{sequence}\n")
     (folder / "protocol.xml").write_text(PROTOCOL)
     (folder / "out").mkdir()

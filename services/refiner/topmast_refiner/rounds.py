@@ -59,9 +59,9 @@ def run_rounds(
 
 def _anchors(found: Model | None, model: Model) -> np.ndarray:
     """(residues, 3) Å: where each of a model's Cα was found; NaN for those built since."""
-    anchors = np.full_like(model.cas, np.nan)
+    anchors = np.full_like(model.anchors, np.nan)
     if found:
         keys = residue_keys(model), residue_keys(found)
         _, rows, sources = np.intersect1d(*keys, return_indices=True)
-        anchors[rows] = found.cas[sources]
+        anchors[rows] = found.anchors[sources]
     return anchors

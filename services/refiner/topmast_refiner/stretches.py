@@ -9,7 +9,7 @@ import numpy as np
 from topmast_core.amino_acids import LETTERS, UNKNOWN
 from topmast_core.errors import InputError
 from topmast_core.model import Model
-from topmast_core.sequences import Protein
+from topmast_core.sequences import PolymerEntity
 from topmast_core.structure.from_model import as_structure
 from topmast_core.structure.writing import to_gemmi
 
@@ -24,8 +24,8 @@ def as_stretches(model: Model) -> Model:
     breaks = np.append(False, ~model.consecutive)
     sequences = ["".join(LETTERS[c] for c in own) for own in np.split(codes, breaks.nonzero()[0])]
     return model.replace(
-        proteins=tuple(Protein(name="", letters=letters) for letters in sequences),
-        chain_protein=np.arange(len(sequences)),
+        entities=tuple(PolymerEntity(name="", letters=letters) for letters in sequences),
+        chain_entity=np.arange(len(sequences)),
         chain=np.cumsum(breaks),
         number=np.concatenate([np.arange(len(letters)) + 1 for letters in sequences]),
         codes=codes,
@@ -35,7 +35,7 @@ def as_stretches(model: Model) -> Model:
 def to_pdb(stretches: Model) -> str:
     """Residues are numbered on from one chain to the next, as Rosetta counts them."""
     structure = as_structure(stretches)
-    offsets = np.cumsum([0, *(len(protein.letters) for protein in stretches.proteins)])
+    offsets = np.cumsum([0, *(len(entity.letters) for entity in stretches.entities)])
     plain = structure.replace(
         chains=tuple(islice(cycle(ascii_uppercase), len(structure.chains))),
         residues=structure.residues.replace(number=stretches.number + offsets[stretches.chain]),

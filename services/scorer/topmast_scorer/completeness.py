@@ -30,14 +30,14 @@ def completeness(density: DensityMap, model: Model, kept: list[Structure]) -> Co
 
 def _share_of_sequences(model: Model, kept: int) -> float | None:
     """A protein counts once for each of its chains, and once if it has none."""
-    copies = np.bincount(model.chain_protein, minlength=len(model.proteins)).clip(1)
-    total = sum(n * len(p.letters) for n, p in zip(copies, model.proteins, strict=True) if p.given)
+    copies = np.bincount(model.chain_entity, minlength=len(model.entities)).clip(1)
+    total = sum(n * len(p.letters) for n, p in zip(copies, model.entities, strict=True) if p.given)
     return round(min((is_given(model).sum() + kept) / total, 1.0), 3) if total else None
 
 
 def _share_of_density(density: DensityMap, model: Model, atoms: np.ndarray) -> float:
     """By volume, so that nothing counts for more by being bright."""
-    blobs = ndimage.label(density.values > CONTOUR * np.median(density.at(model.cas)))[0]
+    blobs = ndimage.label(density.values > CONTOUR * np.median(density.at(model.anchors)))[0]
     sample = blobs[::SAMPLE_STEP, ::SAMPLE_STEP, ::SAMPLE_STEP]
     volumes = np.bincount(sample.ravel()) * (SAMPLE_STEP * density.voxel_size).prod()
     points = density.to_points(

@@ -57,7 +57,7 @@ def evidence_of(model: Model, readings: Readings) -> tuple[dict[str, np.ndarray]
         "frame": support.frame,
         "frame_over_7": window_mean(model, support.frame, 7),
         "sureness_over_19": window_mean(model, np.clip(readings.right, -4, 6), 19),
-        "near_ca": np.clip(readings.near_ca, -4, 5),
+        "near_ca": np.clip(readings.near_anchor, -4, 5),
         "links_over_5": window_mean(model, np.where(starts, -2, support.link), 5),
         "from_end": np.log1p(np.minimum(np.minimum(before, length - 1 - before), 15)),
         "net_over_21": np.minimum(window_mean(model, support.net, 21), 1.0),
@@ -89,7 +89,7 @@ def confidences(model: Model, readings: Readings) -> Confidence:
     in_place = special.expit(np.min(limits, axis=0))
     named = is_given(model) & (model.codes != model.polymer.unknown)
     # A guessed name has no sequence behind it, so it is only as sure as its own side chain.
-    own = np.pad(np.exp(readings.amino_log_probability), ((0, 0), (0, 1)))
+    own = np.pad(np.exp(readings.letter_log_probability), ((0, 0), (0, 1)))
     guessed = special.expit(backbone) * own[np.arange(len(own)), model.codes]
     return Confidence(
         right=np.where(named, in_place * check.same_letter, guessed),
@@ -100,5 +100,5 @@ def confidences(model: Model, readings: Readings) -> Confidence:
 
 def is_given(model: Model) -> np.ndarray:
     """(residues,) whether each belongs to a sequence that was given."""
-    given = np.array([protein.given for protein in model.proteins], bool)
-    return given[model.chain_protein][model.chain]
+    given = np.array([entity.given for entity in model.entities], bool)
+    return given[model.chain_entity][model.chain]

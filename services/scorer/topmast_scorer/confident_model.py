@@ -5,7 +5,7 @@ import numpy as np
 from topmast_core.chemistry.polymer import STEM
 from topmast_core.grouping import groups
 from topmast_core.model import Model
-from topmast_core.sequences import Protein
+from topmast_core.sequences import PolymerEntity
 from topmast_scorer.confidence import KEPT, NAMED
 from topmast_scorer.scores import ScoredModel
 
@@ -21,16 +21,16 @@ def confident_part(scored: ScoredModel) -> tuple[Model, np.ndarray]:
     atoms = model.atoms.copy()
     atoms[~named, STEM + 1 :] = np.nan
     # An mmCIF's sequence has to agree with its residues, so a chain's own says X where they do.
-    proteins: dict[Protein, int] = {}
-    chain_protein = []
-    for index, rows in zip(model.chain_protein, groups(model.chain), strict=False):
-        letters = np.array(list(model.proteins[index].letters))
+    entities: dict[PolymerEntity, int] = {}
+    chain_entity = []
+    for index, rows in zip(model.chain_entity, groups(model.chain), strict=False):
+        letters = np.array(list(model.entities[index].letters))
         letters[model.number[rows[(kept & ~named)[rows]]] - 1] = model.polymer.unknown_letter
-        protein = model.proteins[index].replace(letters="".join(letters))
-        chain_protein.append(proteins.setdefault(protein, len(proteins)))
+        entity = model.entities[index].replace(letters="".join(letters))
+        chain_entity.append(entities.setdefault(entity, len(entities)))
     part = model.replace(
-        proteins=tuple(proteins),
-        chain_protein=chain_protein,
+        entities=tuple(entities),
+        chain_entity=chain_entity,
         codes=np.where(named, model.codes, model.polymer.unknown),
         atoms=atoms,
     )

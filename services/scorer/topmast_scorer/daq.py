@@ -12,14 +12,16 @@ WINDOW = 19  # residues
 
 def amino_acid_daq(model: Model, readings: Readings) -> np.ndarray:
     """(residues,) log of each residue's own amino acid's probability over its mean; 0 for UNK."""
-    log_probability = readings.amino_log_probability
+    log_probability = readings.letter_log_probability
     ratios = log_probability - np.log(np.exp(log_probability).mean(axis=0))
     return np.pad(ratios, ((0, 0), (0, 1)))[np.arange(len(ratios)), model.codes]
 
 
 def ca_daq(readings: Readings) -> np.ndarray:
     """(residues,) log of the probability of a Cα at each residue's, over its mean."""
-    return special.log_expit(readings.near_ca) - np.log(special.expit(readings.near_ca).mean())
+    return special.log_expit(readings.near_anchor) - np.log(
+        special.expit(readings.near_anchor).mean()
+    )
 
 
 def window_mean(model: Model, values: np.ndarray, window: int = WINDOW) -> np.ndarray:

@@ -13,7 +13,7 @@ def disown(scored: ScoredModel) -> Model:
     kept = is_given(model) & ~scored.astray & (not scored.refuted)
     chains, chain = np.unique(model.chain[kept], return_inverse=True)
     return model.select("residues", kept).replace(
-        proteins=tuple(protein for protein in model.proteins if protein.given),
-        chain_protein=model.chain_protein[chains],
+        entities=tuple(entity for entity in model.entities if entity.given),
+        chain_entity=model.chain_entity[chains],
         chain=chain,
     )

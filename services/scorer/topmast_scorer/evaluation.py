@@ -39,8 +39,8 @@ class Evaluation(BaseModel):
 def evaluate(model: Model, reference: Model) -> Evaluation:
     count = len(reference.codes)
     ours, theirs = pair_up(model, reference)
-    to_reference = KDTree(reference.cas).query(model.cas)[0]
-    to_model = KDTree(model.cas).query(reference.cas)[0]
+    to_reference = KDTree(reference.anchors).query(model.anchors)[0]
+    to_model = KDTree(model.anchors).query(reference.anchors)[0]
     scale = max(1.24 * np.cbrt(count - 15) - 1.8, 0.5)  # TM-score's d0
     apart = _corresponding_distances(model, reference, scale)
     same_fold = secondary_structure(model)[ours] == secondary_structure(reference)[theirs]
@@ -51,7 +51,7 @@ def evaluate(model: Model, reference: Model) -> Evaluation:
         placed=(apart < NEAR).sum() / count,
         tm=_tm_sum(apart, scale) / count,
         gdt_ts=100 * np.mean([(apart < cut).sum() for cut in GDT_CUTS]) / count,
-        rmsd=_rms(np.linalg.norm(model.cas[ours] - reference.cas[theirs], axis=1)),
+        rmsd=_rms(np.linalg.norm(model.anchors[ours] - reference.anchors[theirs], axis=1)),
         labelled_rmsd=_rms(apart),
         unlabelled_rmsd=float(np.sqrt(np.mean(to_reference**2))),
         recall_2=(to_model < 2).mean(),
@@ -64,8 +64,8 @@ def evaluate(model: Model, reference: Model) -> Evaluation:
 
 def pair_up(model: Model, reference: Model) -> tuple[np.ndarray, np.ndarray]:
     """The rows of each in the largest one-to-one pairing within NEAR, and of those the closest."""
-    near = KDTree(reference.cas).sparse_distance_matrix(
-        KDTree(model.cas), NEAR, output_type="ndarray"
+    near = KDTree(reference.anchors).sparse_distance_matrix(
+        KDTree(model.anchors), NEAR, output_type="ndarray"
     )
     shape = len(reference.codes), len(model.codes)
     costs = sparse.coo_array((1 + near["v"] ** 2, (near["i"], near["j"])), shape)
@@ -89,11 +89,13 @@ def _corresponding_distances(model: Model, reference: Model, scale: float) -> np
     ]
     table: list[list[np.ndarray]] = []
     for rows in groups(reference.chain):
-        numbers = [_numbers_in(protein.letters, reference, rows) for protein in model.proteins]
+        numbers = [_numbers_in(entity.letters, reference, rows) for entity in model.entities]
         table.append([])
-        for protein, own in zip(model.chain_protein, model_chains, strict=True):
-            _, a, b = np.intersect1d(model.number[own], numbers[protein], return_indices=True)
-            table[-1].append(np.linalg.norm(model.cas[own[a]] - reference.cas[rows[b]], axis=1))
+        for entity, own in zip(model.chain_entity, model_chains, strict=True):
+            _, a, b = np.intersect1d(model.number[own], numbers[entity], return_indices=True)
+            table[-1].append(
+                np.linalg.norm(model.anchors[own[a]] - reference.anchors[rows[b]], axis=1)
+            )
     gains = [[_tm_sum(distances, scale) for distances in row] for row in table]
     matched = zip(*linear_sum_assignment(gains, maximize=True), strict=True)
     return np.concatenate([table[theirs][ours] for theirs, ours in matched])
@@ -104,7 +106,7 @@ def _numbers_in(letters: str, reference: Model, rows: np.ndarray) -> np.ndarray:
     polymer, unknown = reference.polymer, reference.polymer.unknown_letter
     built = list(polymer.spell(reference.codes[rows]))
     unbroken = (
-        np.linalg.norm(np.diff(reference.cas[rows], axis=0), axis=1)
+        np.linalg.norm(np.diff(reference.anchors[rows], axis=0), axis=1)
         < polymer.spacing.step + polymer.spacing.step_tolerance
     )
     gap_costs = [0, *np.where(unbroken, -4, 0).tolist(), 0]  # a gap is free where the chain breaks

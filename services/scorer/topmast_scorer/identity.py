@@ -13,7 +13,7 @@ from scipy import special
 
 from topmast_core.chemistry.polymer import Polymer
 from topmast_core.detection import Readings
-from topmast_core.evidence import amino_evidence
+from topmast_core.evidence import letter_evidence
 from topmast_core.grouping import groups
 from topmast_core.model import Model
 from topmast_scorer.register import IN_REGISTER, LOST, register_posterior
@@ -53,7 +53,7 @@ class Identity:
 def tolerant_evidence(readings: Readings, identity: np.ndarray | float) -> np.ndarray:
     """(residues, codes) log odds for each letter, of which only the share `identity` hold."""
     share = np.reshape(identity, (-1, 1))
-    return np.log(share * np.exp(amino_evidence(readings)) + 1 - share)
+    return np.log(share * np.exp(letter_evidence(readings)) + 1 - share)
 
 
 def judge_identity(model: Model, readings: Readings) -> Identity:
@@ -81,7 +81,7 @@ def _likelihoods(codes: np.ndarray, readings: Readings) -> tuple[np.ndarray, np.
     """(tempers, rows) of the readings, if the letters are right and if they are not."""
     polymer = readings.polymer
     log_prior = np.log(polymer.frequencies)
-    tempered = TEMPERS[:, None, None] * readings.amino_log_odds[:, : polymer.unknown] + log_prior
+    tempered = TEMPERS[:, None, None] * readings.letter_log_odds[:, : polymer.unknown] + log_prior
     seen = special.softmax(tempered, axis=-1)
     own, usual = seen[:, np.arange(len(codes)), codes], polymer.frequencies[codes]
     return own / usual + (seen * _misreadings(polymer)[codes]).sum(-1), (1 - own) / (1 - usual)

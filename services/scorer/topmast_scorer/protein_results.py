@@ -12,10 +12,10 @@ def protein_results(scored: ScoredModel, chain_names: list[str]) -> list[Protein
     model = scored.model
     proteins = [
         ProteinResult(name=p.name, sequence=p.letters, given=p.given, chains=[])
-        for p in model.proteins
+        for p in model.entities
     ]
     for name, index, rows in zip(
-        chain_names, model.chain_protein, groups(model.chain), strict=False
+        chain_names, model.chain_entity, groups(model.chain), strict=False
     ):
         if not len(rows):
             continue

@@ -100,10 +100,10 @@ def _files(
         completeness=share,
         survey=survey,
         voxel_size=voxel_size,
-        symmetry=best.symmetry.renamed(chain_names(len(best.model.chain_protein), beside)),
+        symmetry=best.symmetry.renamed(chain_names(len(best.model.chain_entity), beside)),
         quality=quality,
         models=[_summary(name, *entry) for name, entry in zip(names, ranked, strict=True)],
-        proteins=protein_results(best, chain_names(len(best.model.chain_protein), beside)),
+        proteins=protein_results(best, chain_names(len(best.model.chain_entity), beside)),
     )
     result.notices += sequence_warnings(result)
     return OutputFiles(files=(*files, result.as_file()))

@@ -20,9 +20,9 @@ def register_posterior(model: Model, log_odds: np.ndarray) -> np.ndarray:
     """(residues, states) the chance of each of SHIFTS, and then of LOST, from (residues, codes)."""
     evidence = np.exp(log_odds)
     likelihood = np.ones((len(evidence), LOST + 1))
-    for protein, rows in zip(model.chain_protein, groups(model.chain), strict=False):
+    for entity, rows in zip(model.chain_entity, groups(model.chain), strict=False):
         codes = np.pad(
-            model.proteins[protein].codes, IN_REGISTER, constant_values=model.polymer.unknown
+            model.entities[entity].codes, IN_REGISTER, constant_values=model.polymer.unknown
         )
         codes[model.number[rows] - 1 + IN_REGISTER] = model.codes[rows]
         shifted = codes[model.number[rows, None] - 1 + IN_REGISTER + SHIFTS]

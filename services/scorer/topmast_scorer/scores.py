@@ -52,7 +52,7 @@ class ScoredModel(Record):
     def refuted(self) -> bool:
         """Whether the map is clear enough to say that none of the given sequences is in it."""
         model, check = self.model, self.sequence
-        if not check or model.predicted.any() or not any(p.given for p in model.proteins):
+        if not check or model.predicted.any() or not any(p.given for p in model.entities):
             return False
         return check.refutes(np.arange(len(model.codes)))
 
@@ -83,7 +83,7 @@ def score(
         confidence=confidence.right,
         backbone_confidence=confidence.backbone,
         sequence=confidence.sequence,
-        likeliest=readings.amino_log_probability.argmax(axis=1),
+        likeliest=readings.letter_log_probability.argmax(axis=1),
         symmetry=symmetry,
         dot=dot_score(prepared, model),
     )
@@ -116,10 +116,10 @@ def score_by_consensus(
     traces = groups(voters.chain)
     same, any_residue = np.zeros((2, len(model.codes)))
     for rows in traces:
-        cas = voters.cas[rows]
+        anchors = voters.anchors[rows]
         _, own, theirs = np.intersect1d(model.number, voters.number[rows], return_indices=True)
-        same[own] += np.linalg.norm(model.cas[own] - cas[theirs], axis=1) < CONSENSUS_RADIUS
-        any_residue += KDTree(cas).query(model.cas)[0] < CONSENSUS_RADIUS
+        same[own] += np.linalg.norm(model.anchors[own] - anchors[theirs], axis=1) < CONSENSUS_RADIUS
+        any_residue += KDTree(anchors).query(model.anchors)[0] < CONSENSUS_RADIUS
     return ScoredModel(
         label=label,
         model=model,

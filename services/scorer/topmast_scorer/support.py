@@ -11,7 +11,7 @@ import numpy as np
 from scipy import special
 
 from topmast_core.detection import Readings
-from topmast_core.evidence import amino_evidence, link_evidence
+from topmast_core.evidence import letter_evidence, link_evidence
 from topmast_core.model import Model
 from topmast_core.stretches import best_rows
 
@@ -49,7 +49,7 @@ def judge_support(model: Model, readings: Readings, evidence: np.ndarray) -> Sup
     begins = paying & (far | ~np.roll(paying, 1))
     gains = paying * (letter + frame + np.where(begins, 0, joins))
     run = np.cumsum(begins)
-    odds = amino_evidence(readings)[:, : polymer.unknown]
+    odds = letter_evidence(readings)[:, : polymer.unknown]
     return Support(
         frame=frame,
         link=link,

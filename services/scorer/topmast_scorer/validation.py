@@ -8,7 +8,7 @@ from scipy import ndimage
 from topmast_core.density import DensityMap
 from topmast_core.detection import BACKBONE, Readings
 from topmast_core.errors import InputError
-from topmast_core.evidence import amino_evidence
+from topmast_core.evidence import letter_evidence
 from topmast_core.geometry import backbones_from_cas
 from topmast_core.grouping import groups
 from topmast_core.model import Model
@@ -29,11 +29,11 @@ LEAST_IN_MAP = 0.1  # of a model's Cα
 def readable(density: DensityMap, structure: Structure) -> Model:
     """A file's model with a frame for every residue, guessed from the Cα if need be."""
     model = protein_of(structure).model
-    if (density.at(model.cas) != 0).mean() < LEAST_IN_MAP:
+    if (density.at(model.anchors) != 0).mean() < LEAST_IN_MAP:
         raise InputError(f"{structure.name} lies outside the map's density; fit it first.")
     atoms = model.atoms.copy()
     lacking = np.isnan(atoms[:, BACKBONE]).any(axis=(1, 2))
-    atoms[lacking, BACKBONE] = backbones_from_cas(model.cas)[lacking]
+    atoms[lacking, BACKBONE] = backbones_from_cas(model.anchors)[lacking]
     return model.replace(atoms=atoms)
 
 
@@ -72,7 +72,7 @@ def validate(
 
 def suspect_stretches(protein: View, readings: Readings) -> list[SuspectStretch]:
     model, labels = protein.model, protein.labels
-    posterior = register_posterior(model, amino_evidence(readings))
+    posterior = register_posterior(model, letter_evidence(readings))
     doubt = 1 - posterior[:, IN_REGISTER]
     posterior[:, IN_REGISTER] = 0
     stretches = []

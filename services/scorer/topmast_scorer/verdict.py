@@ -15,7 +15,7 @@ LEAST_DENSITY, MOST_OF_SEQUENCES, MOST_OF_DENSITY = 0.6, 0.75, 0.8
 def sequence_match(scored: ScoredModel) -> SequenceMatch | None:
     """None if no sequence was given, or no network has read the model."""
     model, check = scored.model, scored.sequence
-    if not check or not any(protein.given for protein in model.proteins):
+    if not check or not any(entity.given for entity in model.entities):
         return None
     given = is_given(model)
     if (

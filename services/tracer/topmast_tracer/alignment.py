@@ -3,7 +3,7 @@
 import numpy as np
 
 from topmast_core.compiling import compiled
-from topmast_core.evidence import amino_evidence
+from topmast_core.evidence import letter_evidence
 from topmast_core.fragments import Fragments
 from topmast_core.sequences import Sequences
 from topmast_core.threads import map_in_threads
@@ -18,10 +18,10 @@ def thread(
     entities = np.flatnonzero(sequences.are(graph.polymer) * copies).tolist()
     if not entities:
         return Fragments.empty(graph.polymer)
-    daq = amino_evidence(graph.residues).astype(np.float32)
+    daq = letter_evidence(graph.residues).astype(np.float32)
     backwards, weights = _reversed_twins(graph), graph.polymer.weights
-    codes = np.concatenate([sequences.proteins[e].codes for e in entities])
-    bounds = np.cumsum([0, *(len(sequences.proteins[e].letters) for e in entities)])
+    codes = np.concatenate([sequences.entities[e].codes for e in entities])
+    bounds = np.cumsum([0, *(len(sequences.entities[e].letters) for e in entities)])
 
     def along(path: np.ndarray) -> list[Threaded]:
         threaded: list[Threaded] = []

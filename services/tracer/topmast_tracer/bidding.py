@@ -85,7 +85,7 @@ def bid_for_places(
 def _without_clashes(paths: Fragments) -> Fragments:
     """A path that is paid twice for a place would outrank honest ones in the assembler."""
     support = ndimage.gaussian_filter1d(paths.score + paths.link_score, SMOOTHING)
-    rivals = KDTree(paths.cas).query_pairs(paths.polymer.spacing.clash, output_type="ndarray")
+    rivals = KDTree(paths.anchors).query_pairs(paths.polymer.spacing.clash, output_type="ndarray")
     return paths.rows_where(absorb(rivals, support) == np.arange(len(support)))
 
 
@@ -98,22 +98,24 @@ def _bidders(
     polymer = graph.polymer
     reach = REACH * polymer.spacing.extent
     for entity in np.flatnonzero(sequences.are(polymer) * census.copies).tolist():
-        own = model.chain_protein[model.chain] == entity
-        nearest = KDTree(model.cas[own]).query(graph.residues.cas, distance_upper_bound=reach)[1]
+        own = model.chain_entity[model.chain] == entity
+        nearest = KDTree(model.anchors[own]).query(
+            graph.residues.anchors, distance_upper_bound=reach
+        )[1]
         chain_of = np.append(model.chain[own], -1)[nearest]
         areas = [chain_of == chain for chain in np.unique(chain_of[chain_of >= 0])]
         # One that the model lacks may have lost its place to another.
         if not areas and (entity in sighted or not sighted):
             areas = [sighted.get(entity, everywhere)]
         for nodes, links in map(graph.among, areas):
-            codes, gains = sequences.proteins[entity].codes, scores[nodes].T.copy()
+            codes, gains = sequences.entities[entity].codes, scores[nodes].T.copy()
             bidders.append(_Bidder(entity, codes, nodes, gains, links, polymer.weights.break_cost))
     return bidders
 
 
 def _places(graph: ResidueGraph) -> sparse.csr_array:
     """(candidates, places) 1 where one takes up the other."""
-    anchors, radius = graph.residues.cas, PLACE_RADIUS * graph.polymer.spacing.clash
+    anchors, radius = graph.residues.anchors, PLACE_RADIUS * graph.polymer.spacing.clash
     lattice = np.unique(np.rint(anchors), axis=0)
     near = KDTree(anchors).sparse_distance_matrix(KDTree(lattice), radius, output_type="ndarray")
     ones = np.ones(len(near), np.float32)

@@ -26,7 +26,7 @@ def take_census(
     An entity with no such path is there once, if it can explain enough of what the others leave.
     Those of another polymer than the graph's are counted as absent.
     """
-    entities, own = len(sequences.proteins), sequences.are(graph.polymer)
+    entities, own = len(sequences.entities), sequences.are(graph.polymer)
     if not own.any():
         return Census(copies=[0] * entities, sightings=Fragments.empty(graph.polymer))
     check_copies(stated, entities)
@@ -47,9 +47,9 @@ def take_census(
         walker.take_paths(walker.least_path, copies)
         walker.take_paths(break_cost, (copies == 0).astype(int))
         paths = walker.fragments()
-        worth = np.bincount(paths.protein[paths.heads], paths.totals - break_cost, entities)
+        worth = np.bincount(paths.entity[paths.heads], paths.totals - break_cost, entities)
         copies = np.maximum(copies, contending | (worth >= LEAST_WORTH * molecule_cost))
-    if _backbone_places(graph) > SPARE_ROOM * copies @ [len(e.letters) for e in sequences.proteins]:
+    if _backbone_places(graph) > SPARE_ROOM * copies @ [len(e.letters) for e in sequences.entities]:
         # There are more residues than that, so paths that are merely strong may be copies too.
         walker = Walker(graph, sequences, sightings)
         walker.take_paths(molecule_cost, UNLIMITED * copies.astype(bool))

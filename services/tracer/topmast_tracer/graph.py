@@ -59,9 +59,9 @@ def link(detection: Detection, residues: Readings, kept: list[Structure]) -> Res
     """Candidates in the other polymer, or where a `kept` model has atoms, are left out."""
     spacing, free = residues.polymer.spacing, _in_own_polymer(detection, residues)
     for part in kept:
-        free &= KDTree(part.fixed_points).query(residues.cas)[0] > spacing.atom_clearance
+        free &= KDTree(part.fixed_points).query(residues.anchors)[0] > spacing.atom_clearance
     residues = residues.select("residues", free)
-    anchors = residues.cas
+    anchors = residues.anchors
     pairs = KDTree(anchors).query_pairs(spacing.longest_link, output_type="ndarray")
     too_close = np.linalg.norm(anchors[pairs[:, 0]] - anchors[pairs[:, 1]], axis=1) < spacing.clash
     first, second = np.concatenate([pairs[~too_close], pairs[~too_close, ::-1]]).T
@@ -85,7 +85,7 @@ def _in_own_polymer(detection: Detection, residues: Readings) -> np.ndarray:
     """(residues,) what either network takes for nucleic acid is that polymer's alone."""
     cells = KDTree(detection.origin + detection.nucleic_cells)
     nucleic = residues.nucleic >= NUCLEIC
-    nucleic |= cells.query(residues.cas, distance_upper_bound=IN_CELL)[0] <= IN_CELL
+    nucleic |= cells.query(residues.anchors, distance_upper_bound=IN_CELL)[0] <= IN_CELL
     return nucleic if residues.polymer is NUCLEIC_ACID else ~nucleic
 
 
@@ -111,7 +111,7 @@ def as_fragments(graph: ResidueGraph, sequences: Sequences, paths: list[Threaded
     lengths = [len(path) for _, _, path in paths]
     unscored = Fragments(
         starts=along == 0,
-        protein=np.repeat([entity for entity, _, _ in paths], lengths),
+        entity=np.repeat([entity for entity, _, _ in paths], lengths),
         position=np.repeat([position for _, position, _ in paths], lengths) + along,
         atoms=graph.residues.landmarks[nodes, TRACED],
         score=np.zeros(len(nodes)),

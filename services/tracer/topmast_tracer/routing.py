@@ -31,7 +31,7 @@ class Routes(Record):
 
 def edge_costs(graph: ResidueGraph) -> np.ndarray:
     """(links,) the paper's cost, plus the learned neighbour term."""
-    anchors = graph.residues.cas
+    anchors = graph.residues.anchors
     # The paper's costs are for protein, so another polymer is drawn to that scale.
     scale = PROTEIN.spacing.step / graph.polymer.spacing.step
     tenths = 10 * scale * np.linalg.norm(anchors[graph.first] - anchors[graph.second], axis=1)

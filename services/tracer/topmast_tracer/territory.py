@@ -22,7 +22,7 @@ CELL, REACH = 6.0, 3  # Å; and cells around a sighting that are searched
 
 def find_sightings(graph: ResidueGraph, sequences: Sequences) -> Fragments:
     """Strong threadings, of those entities that have enough of them."""
-    lengths = np.array([len(entity.letters) for entity in sequences.proteins])
+    lengths = np.array([len(entity.letters) for entity in sequences.entities])
     if len(graph.residues.right) < LARGE or sequences.are(graph.polymer).sum() < 2:
         return Fragments.empty(graph.polymer)
     routes = route(graph, threshold=THRESHOLD, vehicles=VEHICLES)
@@ -30,21 +30,23 @@ def find_sightings(graph: ResidueGraph, sequences: Sequences) -> Fragments:
     by_letters = seen.totals - graph.polymer.weights.residue_reward * np.bincount(seen.fragment)
     seen = seen.select("rows", by_letters[seen.fragment] >= LEAST_SIGHTING)
     distinct = np.unique(seen.place, return_index=True)[1]
-    known = np.bincount(seen.protein[distinct], minlength=len(lengths)) >= LEAST_SEEN * lengths
-    return seen.select("rows", known[seen.protein])
+    known = np.bincount(seen.entity[distinct], minlength=len(lengths)) >= LEAST_SEEN * lengths
+    return seen.select("rows", known[seen.entity])
 
 
 def territories(graph: ResidueGraph, sightings: Fragments) -> dict[int, np.ndarray]:
     """By entity, for those that were sighted: which (candidates,) are near enough."""
-    if not len(sightings.protein):
+    if not len(sightings.entity):
         return {}
-    cells = (np.concatenate([graph.residues.cas, sightings.cas]) // CELL).astype(int)
+    cells = (np.concatenate([graph.residues.anchors, sightings.anchors]) // CELL).astype(int)
     cells -= cells.min(axis=0)
     shape = tuple(cells.max(axis=0) + 1)
-    candidates, sighted = np.split(np.ravel_multi_index(cells.T, shape), [len(graph.residues.cas)])
+    candidates, sighted = np.split(
+        np.ravel_multi_index(cells.T, shape), [len(graph.residues.anchors)]
+    )
     found = {}
-    for entity in np.unique(sightings.protein).tolist():
+    for entity in np.unique(sightings.entity).tolist():
         near = np.zeros(shape, bool)
-        near.flat[sighted[sightings.protein == entity]] = True
+        near.flat[sighted[sightings.entity == entity]] = True
         found[entity] = ndimage.maximum_filter(near, 2 * REACH + 1).ravel()[candidates]
     return found

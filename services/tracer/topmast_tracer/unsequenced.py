@@ -7,7 +7,7 @@ from topmast_core.chemistry.polymer import TRACED
 from topmast_core.detection import Readings
 from topmast_core.evidence import frame_evidence, link_evidence
 from topmast_core.model import Model, backbone_atoms
-from topmast_core.sequences import Protein
+from topmast_core.sequences import PolymerEntity
 from topmast_core.stretches import best_rows
 from topmast_tracer.graph import ResidueGraph
 from topmast_tracer.routing import find_paths
@@ -23,7 +23,9 @@ def add_unsequenced(graph: ResidueGraph, model: Model, *, guess: bool) -> Model:
     Their residues are unknown or, with `guess`, the likeliest letters.
     """
     residues, polymer, clearance = graph.residues, graph.polymer, graph.polymer.spacing.clearance
-    free = KDTree(model.cas).query(residues.cas, distance_upper_bound=clearance)[0] > clearance
+    free = (
+        KDTree(model.anchors).query(residues.anchors, distance_upper_bound=clearance)[0] > clearance
+    )
     paths = find_paths(graph, free, THRESHOLD, VEHICLES)
     stretches = _paying_stretches(residues, paths, STRETCH_COST)
     if stretches and guess:  # short ones alone would turn up in mere noise
@@ -33,11 +35,11 @@ def add_unsequenced(graph: ResidueGraph, model: Model, *, guess: bool) -> Model:
     stretches.sort(key=len, reverse=True)
 
     nodes, lengths = np.concatenate(stretches), [len(stretch) for stretch in stretches]
-    likeliest = residues.amino_log_probability.argmax(axis=1)
+    likeliest = residues.letter_log_probability.argmax(axis=1)
     codes = likeliest if guess else np.full(len(likeliest), polymer.unknown)
     called = "guessed sequence" if guess else f"unidentified {polymer.name}"
     entities = [
-        Protein(
+        PolymerEntity(
             name=f"{called} {index}",
             letters=polymer.spell(codes[stretch]),
             given=False,
@@ -47,8 +49,8 @@ def add_unsequenced(graph: ResidueGraph, model: Model, *, guess: bool) -> Model:
     ]
     return model.followed_by(
         Model(
-            proteins=entities,
-            chain_protein=np.arange(len(entities)),
+            entities=entities,
+            chain_entity=np.arange(len(entities)),
             chain=np.repeat(np.arange(len(entities)), lengths),
             number=np.concatenate([np.arange(length) + 1 for length in lengths]),
             codes=codes[nodes],

@@ -68,7 +68,7 @@ class Walker:
         self.territories = territories(graph, sightings)
         self.scores = residue_evidence(graph.residues)
         count = len(self.scores)
-        self.codes = [entity.codes for entity in sequences.proteins]
+        self.codes = [entity.codes for entity in sequences.entities]
         self.uses = [np.zeros(len(codes), np.int32) for codes in self.codes]
         self.free = np.ones(count, bool)
         pairs = np.concatenate([graph.rivals, graph.rivals[:, ::-1], np.indices((count, 2))[0]])

@@ -19,7 +19,7 @@ def as_structure(fields: dict[str, Any]) -> Structure:
         return one.replace(atoms=atoms.replace(xyz=points))
     structure = _read(fields["mmcif"].tobytes().decode(), fields["name"])
     # One that was moved into a map's box kept the text as it was.
-    shift = fields["model"].cas[0] - protein_of(structure).model.cas[0]
+    shift = fields["model"].anchors[0] - protein_of(structure).model.anchors[0]
     return structure.moved(np.eye(3), shift)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from topmast_core.chemistry.polymer import PROTEIN
 from topmast_core.chemistry.slots import slot_elements, slot_names
 from topmast_core.model import Model
-from topmast_core.sequences import Protein
+from topmast_core.sequences import PolymerEntity
 from topmast_core.structure.annotating import with_implied_links
 from topmast_core.structure.header import without_cell
 from topmast_core.structure.structure import Atoms, Entity, Metric, Residues, Structure
@@ -31,10 +31,10 @@ def as_structure(
     model: Model, confidence: np.ndarray | None = None, beside: Structure | None = None
 ) -> Structure:
     """A residue's number is its position too. `beside` comes first, as it is but for its cell."""
-    rows, names = len(model.codes), chain_names(len(model.chain_protein), beside)
-    entity_of = model.chain_protein[model.chain]
+    rows, names = len(model.codes), chain_names(len(model.chain_entity), beside)
+    entity_of = model.chain_entity[model.chain]
     used = list(dict.fromkeys(entity_of.tolist()))
-    entities = [_entity(model.proteins[index], n) for n, index in enumerate(used, 1)]
+    entities = [_entity(model.entities[index], n) for n, index in enumerate(used, 1)]
     built = Structure(
         name="the model",
         entities=tuple(entities),
@@ -42,7 +42,7 @@ def as_structure(
         residues=Residues(
             chain=model.chain,
             name=[
-                model.proteins[e].components[c] for e, c in zip(entity_of, model.codes, strict=True)
+                model.entities[e].components[c] for e, c in zip(entity_of, model.codes, strict=True)
             ],
             number=model.number,
             insertion=np.full(rows, ""),
@@ -72,7 +72,7 @@ def atoms_of(model: Model) -> Atoms:
     )
 
 
-def _entity(source: Protein, number: int) -> Entity:
+def _entity(source: PolymerEntity, number: int) -> Entity:
     return Entity(
         id=str(number),
         kind="Polymer",

@@ -10,7 +10,7 @@ from topmast_core.chemistry.polymer import ANCHOR, PROTEIN, Polymer
 from topmast_core.errors import InputError
 from topmast_core.grouping import groups
 from topmast_core.model import Model
-from topmast_core.sequences import Protein
+from topmast_core.sequences import PolymerEntity
 from topmast_core.structure.bonds import slots_of
 from topmast_core.structure.sequencing import anchors, implied_sequence
 from topmast_core.structure.structure import Structure
@@ -67,12 +67,12 @@ def view_of(structure: Structure, polymer: Polymer) -> View:
     codes = polymer.encode(_spell(names.tolist(), polymer))[which[rows]]
     chains, chain = np.unique(residues.chain[rows], return_inverse=True)
 
-    entities: dict[tuple[str, bool], Protein] = {}
+    entities: dict[tuple[str, bool], PolymerEntity] = {}
     chain_keys, number = [], np.zeros(len(rows))
     for index, own in zip(chains, groups(chain), strict=True):
         sequence, number[own] = _sequence(structure, rows[own], points, polymer)
         deoxy = np.isin(residues.name[rows[own]], polymer.deoxy_components).mean() > 0.5
-        entity = Protein(
+        entity = PolymerEntity(
             name=f"chain {structure.chains[index]}", letters=_spell(sequence, polymer),
             polymer_name=polymer.name, deoxy=bool(deoxy),
         )  # fmt: skip
@@ -81,8 +81,8 @@ def view_of(structure: Structure, polymer: Polymer) -> View:
     atoms = _in_slots(structure, rows, codes, polymer)
     model = Model(
         polymer_name=polymer.name,
-        proteins=tuple(entities.values()),
-        chain_protein=[list(entities).index(key) for key in chain_keys],
+        entities=tuple(entities.values()),
+        chain_entity=[list(entities).index(key) for key in chain_keys],
         chain=chain,
         number=number,
         codes=codes,

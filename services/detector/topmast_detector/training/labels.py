@@ -3,7 +3,7 @@
 import numpy as np
 
 from topmast_core.amino_acids import O
-from topmast_core.detection import BACKBONE, LANDMARKS, NEXT, OXYGEN, PREVIOUS
+from topmast_core.detection import BACKBONE, FOURTH_ATOM, LANDMARKS, NEXT, PREVIOUS
 from topmast_detector.training.crops import Crop
 
 
@@ -12,7 +12,7 @@ def true_landmarks(crop: Crop) -> np.ndarray:
     landmarks = np.full((len(crop.codes), LANDMARKS, 3), np.nan, np.float32)
     backbones = crop.atoms[:, BACKBONE]
     landmarks[:, BACKBONE] = backbones
-    landmarks[:, OXYGEN] = crop.atoms[:, O]
+    landmarks[:, FOURTH_ATOM] = crop.atoms[:, O]
     joined = np.flatnonzero(crop.bonded)
     landmarks[joined, NEXT] = backbones[joined + 1]
     landmarks[joined + 1, PREVIOUS] = backbones[joined]

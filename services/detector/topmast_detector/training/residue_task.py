@@ -14,7 +14,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from topmast_core.amino_acids import CA
-from topmast_core.detection import BACKBONE, NEXT, OXYGEN, PARTS, PREVIOUS
+from topmast_core.detection import BACKBONE, FOURTH_ATOM, NEXT, PARTS, PREVIOUS
 from topmast_core.geometry import (
     IDEAL_BACKBONE,
     frame_angle,
@@ -210,7 +210,7 @@ def measure(network: ResidueNetwork, scenes: Batch, dtype: torch.dtype) -> dict[
     amino_loss = functional.cross_entropy(said["amino_acid"][right], truth["codes"][right])
     loss = (
         amino_loss
-        + (errors @ errors.new_tensor([1.5, 0.7, 0.7]) + 0.3 * distances[:, OXYGEN]).mean()
+        + (errors @ errors.new_tensor([1.5, 0.7, 0.7]) + 0.3 * distances[:, FOURTH_ATOM]).mean()
         + 0.2 * error_loss[error_known].mean()
         + 2 * yes_no("right", upright)
         + 0.5 * yes_no("near_ca", upright)

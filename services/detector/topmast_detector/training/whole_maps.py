@@ -9,7 +9,7 @@ from topmast_core.density import DensityMap
 from topmast_core.grouping import groups
 from topmast_core.map_io import write_map
 from topmast_core.model import Model
-from topmast_core.sequences import Protein
+from topmast_core.sequences import PolymerEntity
 from topmast_core.structure.from_model import as_structure
 from topmast_core.structure.writing import to_mmcif
 from topmast_detector.training.corpus import Entry
@@ -59,10 +59,11 @@ def model_of(entry: Entry) -> Model:
     letters = ["".join(LETTERS[code] for code in entry.codes[rows]) for rows in chains]
     distinct = list(dict.fromkeys(letters))
     return Model(
-        proteins=[
-            Protein(name=f"{entry.name}_{n}", letters=own) for n, own in enumerate(distinct, 1)
+        entities=[
+            PolymerEntity(name=f"{entry.name}_{n}", letters=own)
+            for n, own in enumerate(distinct, 1)
         ],
-        chain_protein=[distinct.index(own) for own in letters],
+        chain_entity=[distinct.index(own) for own in letters],
         chain=np.repeat(np.arange(len(chains)), [len(rows) for rows in chains]),
         number=np.concatenate([np.arange(len(rows)) + 1 for rows in chains]),
         codes=entry.codes,
@@ -78,6 +79,6 @@ def write_case(entry: Entry, density: DensityMap, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     write_map(density, folder / "map.mrc")
     (folder / "sequence.fasta").write_text(
-        "".join(f">{p.name}\n{p.letters}\n" for p in model.proteins)
+        "".join(f">{p.name}\n{p.letters}\n" for p in model.entities)
     )
     (folder / "reference.cif").write_text(to_mmcif(as_structure(model)))

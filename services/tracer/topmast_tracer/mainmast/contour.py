@@ -6,7 +6,7 @@ from scipy import ndimage
 from topmast_core.density import DensityMap
 from topmast_core.errors import InputError, NothingBuiltError
 from topmast_core.map_io import read_map
-from topmast_core.sequences import Protein
+from topmast_core.sequences import PolymerEntity
 from topmast_core.source_file import SourceFile
 from topmast_core.stage import give_notice
 from topmast_tracer.mainmast.scope import check_room
@@ -22,7 +22,7 @@ MOST_ENCLOSED = 1.5  # envelopes, by a contour that the user gives
 def scale_to_contour(
     density: DensityMap,
     file: SourceFile,
-    protein: Protein,
+    protein: PolymerEntity,
     *,
     contour: float | None = None,
     voxel_size: float | None = None,

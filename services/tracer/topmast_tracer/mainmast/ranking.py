@@ -8,7 +8,7 @@ from topmast_core.amino_acids import CA, SLOTS
 from topmast_core.errors import NothingBuiltError
 from topmast_core.model import START_B, Model
 from topmast_core.record import Record
-from topmast_core.sequences import Protein
+from topmast_core.sequences import PolymerEntity
 from topmast_tracer.mainmast.handedness import check_hand
 from topmast_tracer.mainmast.size_threading import Trace
 from topmast_tracer.mainmast.traces import Traces
@@ -37,16 +37,16 @@ def shortlist(sweep: list[Traces], *, count: int, trust_hand: bool) -> Shortlist
         if len(chosen) < count and not any(_alike(each, better) for better in chosen):
             chosen.append(each)
     if not trust_hand:
-        check_hand(chosen[0].cas)
+        check_hand(chosen[0].anchors)
     return Shortlist(traces=tuple(chosen))
 
 
-def pick(shortlist: Shortlist, protein: Protein, *, place: int) -> Model:
+def pick(shortlist: Shortlist, protein: PolymerEntity, *, place: int) -> Model:
     """One trace as a model that has only its Cα."""
     return _as_chains([shortlist.traces[place]], protein)
 
 
-def voters(sweep: list[Traces], protein: Protein) -> Model:
+def voters(sweep: list[Traces], protein: PolymerEntity) -> Model:
     """The best-threaded traces, each as a chain of Cα."""
     ranked = _ranked(sweep)
     return _as_chains(ranked[: min(VOTERS, int(np.ceil(VOTING_SHARE * len(ranked))))], protein)
@@ -61,18 +61,18 @@ def _ranked(sweep: list[Traces]) -> list[Trace]:
 
 def _alike(first: Trace, second: Trace) -> bool:
     return np.array_equal(first.numbers, second.numbers) and bool(
-        np.linalg.norm(first.cas - second.cas, axis=1).max() < ALIKE
+        np.linalg.norm(first.anchors - second.anchors, axis=1).max() < ALIKE
     )
 
 
-def _as_chains(traces: list[Trace], protein: Protein) -> Model:
+def _as_chains(traces: list[Trace], protein: PolymerEntity) -> Model:
     numbers = np.concatenate([each.numbers for each in traces])
     atoms = np.full((len(numbers), SLOTS, 3), np.nan)
-    atoms[:, CA] = np.concatenate([each.cas for each in traces])
+    atoms[:, CA] = np.concatenate([each.anchors for each in traces])
     return Model(
-        proteins=(protein,),
-        chain_protein=np.zeros(len(traces)),
-        chain=np.repeat(np.arange(len(traces)), [len(each.cas) for each in traces]),
+        entities=(protein,),
+        chain_entity=np.zeros(len(traces)),
+        chain=np.repeat(np.arange(len(traces)), [len(each.anchors) for each in traces]),
         number=numbers,
         codes=protein.codes[numbers - 1],
         atoms=atoms,

@@ -1,7 +1,7 @@
 """What MAINMAST can be asked: one chain, in a map that is cut out around it."""
 
 from topmast_core.errors import InputError
-from topmast_core.sequences import Protein, Sequences
+from topmast_core.sequences import PolymerEntity, Sequences
 from topmast_core.stage import give_notice
 
 LONGEST_SEQUENCE = 5000  # residues; threading holds a score for each at every place on the path
@@ -9,28 +9,28 @@ LONGEST_SEQUENCE = 5000  # residues; threading holds a score for each at every p
 CROWDED, OVERFULL = 1.5, 2.5
 
 
-def one_protein(sequences: Sequences, *, other_options: list[str]) -> Protein:
+def one_protein(sequences: Sequences, *, other_options: list[str]) -> PolymerEntity:
     """The protein to trace. `other_options` are those given that only the default method has."""
     if other_options:
         raise InputError(
             f"MAINMAST cannot use {' or '.join(other_options)}; the default method can."
         )
-    if not sequences.proteins:
+    if not sequences.entities:
         raise InputError("MAINMAST needs a FASTA file; the default method builds without one.")
-    if len(sequences.proteins) > 1:
+    if len(sequences.entities) > 1:
         raise InputError(
-            f"MAINMAST traces one chain, but the FASTA has {len(sequences.proteins)} different "
+            f"MAINMAST traces one chain, but the FASTA has {len(sequences.entities)} different "
             "proteins; use the default method, or give one and select its region with --mask."
         )
-    if len(sequences.proteins[0].letters) > LONGEST_SEQUENCE:
+    if len(sequences.entities[0].letters) > LONGEST_SEQUENCE:
         raise InputError(
             f"MAINMAST threads up to {LONGEST_SEQUENCE:,} residues; give the part of the sequence "
             "that is in the map, or use the default method."
         )
-    return sequences.proteins[0]
+    return sequences.entities[0]
 
 
-def check_room(room: float, protein: Protein) -> None:
+def check_room(room: float, protein: PolymerEntity) -> None:
     """Speak up if the map has `room` for many more residues than the protein has."""
     length = len(protein.letters)
     message = (

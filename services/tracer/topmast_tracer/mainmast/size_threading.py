@@ -29,7 +29,7 @@ class Trace(Record):
 
     score: float  # the threading score
     numbers: Annotated[np.ndarray, Shape("residues", np.int32)]  # 1-based
-    cas: Annotated[np.ndarray, Shape("residues 3")]  # Å
+    anchors: Annotated[np.ndarray, Shape("residues 3")]  # Å
 
 
 def thread_both_ways(profile: Profile, codes: np.ndarray, step: float) -> list[Trace]:
@@ -41,7 +41,7 @@ def _thread(profile: Profile, codes: np.ndarray, step: float) -> Trace:
     matches, steps = _match_scores(profile.bulk), _step_scores(profile, step)
     totals = _fill(matches, codes, steps, STEP_SAMPLES)
     rows, samples = _trace_back(totals, matches, codes, steps).T
-    return Trace(score=float(totals.max()), numbers=rows + 1, cas=profile.positions[samples])
+    return Trace(score=float(totals.max()), numbers=rows + 1, anchors=profile.positions[samples])
 
 
 def _match_scores(bulk: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 
 from topmast_core.density import DensityMap
 from topmast_core.record import Record, Shape
-from topmast_core.sequences import Protein
+from topmast_core.sequences import PolymerEntity
 from topmast_core.stage import report_progress
 from topmast_tracer.mainmast.dense_points import find_dense_points
 from topmast_tracer.mainmast.long_paths import hang, longest_path
@@ -35,7 +35,7 @@ class Traces(Record):
 
 def trace(
     density: DensityMap,
-    protein: Protein,
+    protein: PolymerEntity,
     *,
     b_factor: float,
     threshold: float,
@@ -58,7 +58,7 @@ def trace(
         profile = profile_along(density, points, graph, path)
         for step in CA_STEPS:
             both = thread_both_ways(profile, protein.codes, step)
-            found += [(each, tree) for each in both if len(each.cas) >= FEWEST_RESIDUES]
+            found += [(each, tree) for each in both if len(each.anchors) >= FEWEST_RESIDUES]
         report_progress(done / trees)
     found.sort(key=lambda pair: -pair[0].score)
     return Traces(traces=tuple(each for each, _ in found), tree=found[0][1] if found else None)
