@@ -15,22 +15,22 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import pdist
 
 import topmast
-from topmast_core.amino_acids import LETTERS
-from topmast_core.density import DensityMap
-from topmast_core.grouping import groups
-from topmast_core.map_io import read_map, write_map
-from topmast_core.sequences import Sequences
-from topmast_core.source_file import SourceFile
+from topmast_core.algorithms.grouping import groups
+from topmast_core.chemistry.amino_acids import LETTERS
+from topmast_core.files.source_file import SourceFile
+from topmast_core.maps.density import DensityMap
+from topmast_core.maps.mrc import read_map, write_map
+from topmast_core.sequences.entities import Sequences
 from topmast_core.structure.reading import import_model, read_protein
 from topmast_core.structure.views import protein_of
+from topmast_detector.frame_reading import read_model
 from topmast_detector.preparation import prepare
-from topmast_detector.reading import read_model
 from topmast_detector.solvent import load_map
 from topmast_detector.survey import survey
 from topmast_detector.training.corpus import NUCLEIC, read_corpus
 from topmast_detector.training.simulator import simulate_detergent, simulate_noise
 from topmast_detector.training.whole_maps import simulate_map, write_case
-from topmast_fitter.alignment import align_chains
+from topmast_fitter.sequence_matching import align_chains
 from topmast_scorer.validation import readable, suspect_stretches
 
 STRETCH = 20  # residues

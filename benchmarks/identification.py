@@ -20,13 +20,13 @@ from harness import DATA, Case, cases, parser_for, print_header, print_row
 from topmast.result_folder import write_folder
 from topmast_assembler.database import Database
 from topmast_assembler.identification import search_database
-from topmast_core.amino_acids import LETTERS
-from topmast_core.hits import Hit
+from topmast_core.chemistry.amino_acids import LETTERS
+from topmast_core.execution.threads import limit_threads
+from topmast_core.files.source_file import SourceFile
 from topmast_core.record import Record
-from topmast_core.sequences import no_sequences, read_sequences
+from topmast_core.results.hits import Hit
+from topmast_core.sequences.entities import no_sequences, read_sequences
 from topmast_core.settings import Settings
-from topmast_core.source_file import SourceFile
-from topmast_core.threads import limit_threads
 from topmast_orchestrator.local import run_here
 
 LONG = 100  # residues

@@ -38,7 +38,7 @@ CONFIDENCE_BINS = (0.2, 0.5, 0.8, 0.95)
 
 def build_and_judge(name: str, case: Path, map_file: Path, *options: object) -> list[float]:
     """Print a row for one build, and leave its case beside it for the plot."""
-    from topmast_core.result import BuildResult
+    from topmast_core.results.result import BuildResult
 
     out = BUILT / name
     cost = measured(
@@ -77,8 +77,8 @@ def cut_out(case: Path, index: int, folder: Path) -> None:
     """Write the reference, the sequence and a mask for one chain of a case."""
     from scipy.spatial import KDTree
 
-    from topmast_core.map_io import read_map, write_map
-    from topmast_core.source_file import SourceFile
+    from topmast_core.files.source_file import SourceFile
+    from topmast_core.maps.mrc import read_map, write_map
 
     folder.mkdir(parents=True, exist_ok=True)
     whole, structure = gemmi.read_structure(str(next(case.glob("reference.*")))), gemmi.Structure()
@@ -105,7 +105,7 @@ def reference_cas(reference: Path, fasta: Path) -> dict[tuple[str, int], np.ndar
 
 def errors_and_confidences(folder: Path) -> list[tuple[float, float]]:
     """For each built residue that the reference has too."""
-    from topmast_core.result import BuildResult
+    from topmast_core.results.result import BuildResult
 
     true = reference_cas(next(folder.glob("reference.*")), folder / "sequence.fasta")
     [protein] = BuildResult.model_validate_json(
@@ -149,9 +149,9 @@ def plot() -> None:
 
 def one_set(name: str) -> float:
     """CPU seconds from the files to the threaded traces of one tree, searched for 50 rounds."""
-    from topmast_core.sequences import read_sequences
-    from topmast_core.source_file import SourceFile
-    from topmast_core.threads import limit_threads
+    from topmast_core.execution.threads import limit_threads
+    from topmast_core.files.source_file import SourceFile
+    from topmast_core.sequences.entities import read_sequences
     from topmast_detector.solvent import load_map
     from topmast_tracer.mainmast.contour import scale_to_contour
     from topmast_tracer.mainmast.traces import trace

@@ -17,11 +17,11 @@ import gemmi
 import numpy as np
 from harness import DATA, RESULTS, Case, cases, parser_for, print_header, print_row, referee
 
-from topmast_core.amino_acids import CA, CB
-from topmast_core.map_io import read_map, write_map
-from topmast_core.model import Model
-from topmast_core.model_density import around
-from topmast_core.source_file import SourceFile
+from topmast_core.chemistry.amino_acids import CA, CB
+from topmast_core.files.source_file import SourceFile
+from topmast_core.maps.model_density import around
+from topmast_core.maps.mrc import read_map, write_map
+from topmast_core.structure.model import Model
 from topmast_core.structure.reading import parse
 from topmast_detector.training.corpus import read_corpus
 from topmast_refiner.backbone import build_backbone

@@ -13,9 +13,9 @@ from harness import DATA, ROOT, measured, parser_for, print_header, print_row, r
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
-from topmast_core.amino_acids import CA
-from topmast_core.grouping import groups
-from topmast_core.threads import allowed_cores
+from topmast_core.algorithms.grouping import groups
+from topmast_core.chemistry.amino_acids import CA
+from topmast_core.execution.threads import allowed_cores
 from topmast_detector.training.corpus import Entry, read_corpus
 from topmast_detector.training.whole_maps import simulate_map, write_case
 

@@ -13,12 +13,12 @@ from harness import Cost, cases, measured, print_header, print_row
 from torch.utils.flop_counter import FlopCounterMode
 
 import topmast
-from topmast_core.threads import limit_threads
+from topmast_core.execution.threads import limit_threads
 from topmast_detector.device import fastest_dtype
+from topmast_detector.frame_reading import CHUNK
 from topmast_detector.grid_network import GridNetwork
 from topmast_detector.outputs import TRACING_CHANNELS
 from topmast_detector.patches import PATCH_WIDTH
-from topmast_detector.reading import CHUNK
 from topmast_detector.residue_network import ResidueNetwork
 
 WITHOUT_AVX512 = {

@@ -13,8 +13,8 @@ import numpy as np
 from harness import RESULTS, ROOT, Case, cases, parser_for, print_header, print_row, referee
 from scipy.spatial import KDTree
 
-from topmast_core.amino_acids import UNKNOWN
-from topmast_core.model import Model
+from topmast_core.chemistry.amino_acids import UNKNOWN
+from topmast_core.structure.model import Model
 from topmast_core.structure.reading import read_protein
 from topmast_scorer.evaluation import pair_up
 

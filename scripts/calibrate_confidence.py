@@ -16,13 +16,13 @@ from pathlib import Path
 import numpy as np
 from scipy import optimize, special
 
-from topmast_core.amino_acids import LETTERS, UNKNOWN
+from topmast_core.chemistry.amino_acids import LETTERS, UNKNOWN
 from topmast_core.chemistry.polymer import PROTEIN
-from topmast_core.detection import Readings
 from topmast_core.errors import NothingBuiltError
-from topmast_core.model import Model
+from topmast_core.files.source_file import SourceFile
 from topmast_core.settings import Settings
-from topmast_core.source_file import SourceFile
+from topmast_core.structure.model import Model
+from topmast_core.tracing.readings import Readings
 from topmast_detector.training.corpus import Entry, read_corpus
 from topmast_detector.training.whole_maps import model_of, simulate_map, write_case
 from topmast_orchestrator.local import run_here

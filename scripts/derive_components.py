@@ -6,7 +6,7 @@ python scripts/derive_components.py
 import json
 from dataclasses import astuple
 
-from topmast_core.amino_acids import NAMES
+from topmast_core.chemistry.amino_acids import NAMES
 from topmast_core.chemistry.components import STANDARD_FILE, from_dictionary
 
 NUCLEOTIDES = ("A", "C", "G", "U", "N", "DA", "DC", "DG", "DT", "DN")

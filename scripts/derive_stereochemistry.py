@@ -27,15 +27,23 @@ import numpy as np
 from scipy import ndimage
 from scipy.cluster.vq import kmeans2, vq
 
-from topmast_core import stereochemistry as stereo
-from topmast_core.amino_acids import ATOM_NAMES, CB, LETTERS, SLOTS, UNKNOWN
+from topmast_core.algorithms.geometry import to_residue_frame
+from topmast_core.chemistry.amino_acids import ATOM_NAMES, CB, LETTERS, SLOTS, UNKNOWN
 from topmast_core.chemistry.components import standard_components
 from topmast_core.chemistry.polymer import NUCLEIC_ACID, POLYMERS, PROTEIN, Polymer
-from topmast_core.geometry import to_residue_frame
-from topmast_core.model import Model
+from topmast_core.structure import stereochemistry as stereo
 from topmast_core.structure.bonds import slots_of
-from topmast_core.torsions import OMEGA, PHI, PSI, bond_angles, chi_slots, dihedrals, find_atoms
-from topmast_core.torsions import residue_torsions as torsions_of
+from topmast_core.structure.model import Model
+from topmast_core.structure.torsions import (
+    OMEGA,
+    PHI,
+    PSI,
+    bond_angles,
+    chi_slots,
+    dihedrals,
+    find_atoms,
+)
+from topmast_core.structure.torsions import residue_torsions as torsions_of
 from topmast_detector.training.corpus import read_corpus
 
 ORDERED_B = (2.0, 35.0)  # Å²

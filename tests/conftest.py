@@ -5,7 +5,7 @@ from hypothesis import settings
 from support import EXAMPLE, SHARED, read_model
 
 import topmast
-from topmast_core.threads import limit_threads
+from topmast_core.execution.threads import limit_threads
 
 limit_threads(None)  # as every command does, before torch is loaded
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30)

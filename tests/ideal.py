@@ -5,10 +5,10 @@ from scipy import special
 from scipy.spatial.transform import Rotation
 
 from topmast_core.chemistry.polymer import NUCLEIC_ACID
-from topmast_core.detection import Detection, Readings
-from topmast_core.fragments import Fragments
-from topmast_core.model import Model, backbone_atoms
-from topmast_core.sequences import PolymerEntity, Sequences
+from topmast_core.sequences.entities import PolymerEntity, Sequences
+from topmast_core.structure.model import Model, backbone_atoms
+from topmast_core.tracing.fragments import Fragments
+from topmast_core.tracing.readings import Detection, Readings
 from topmast_tracer.graph import link
 
 # C3′, C4′, O4′ and P in an A-form helix: Å from its axis, degrees round it, and Å along it.
@@ -64,9 +64,9 @@ def graph_of(readings: Readings, nucleic_cells=()):
     detection = Detection(
         polymer_name=readings.polymer_name,
         origin=origin,
-        anchor_voxels=np.zeros((0, 3)),
-        anchor_probability=[],
-        anchor_landmarks=np.zeros((0, 5, 3)),
+        ca_voxels=np.zeros((0, 3)),
+        ca_probability=[],
+        ca_landmarks=np.zeros((0, 5, 3)),
         backbone_voxels=voxels,
         backbone_probability=np.ones(len(voxels)),
         nucleic_cells=np.reshape(nucleic_cells, (-1, 3)) - origin,

@@ -10,7 +10,7 @@ import numpy as np
 from biotite.structure.io import pdbx
 from coot import in_coot
 
-from topmast_core.source_file import SourceFile
+from topmast_core.files.source_file import SourceFile
 from topmast_core.structure.reading import read_structure
 from topmast_core.structure.writing import to_mmcif
 

@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from topmast_core.model import Model
+from topmast_core.structure.model import Model
 from topmast_core.structure.reading import read_protein
 
 ROOT = Path(__file__).parent.parent

@@ -16,15 +16,15 @@ from scipy.spatial.transform import Rotation
 from support import read_model, referee, run_topmast
 
 import topmast
-from topmast_core.density import DensityMap
-from topmast_core.map_io import read_map, write_map
-from topmast_core.source_file import SourceFile
+from topmast_core.files.source_file import SourceFile
+from topmast_core.maps.density import DensityMap
+from topmast_core.maps.mrc import read_map, write_map
 from topmast_core.structure.from_model import as_structure
+from topmast_core.structure.operators import Symmetry
 from topmast_core.structure.writing import to_mmcif
-from topmast_core.symmetry import Symmetry
+from topmast_detector.frame_reading import read
 from topmast_detector.growth import reread
 from topmast_detector.preparation import prepare
-from topmast_detector.reading import read
 from topmast_detector.solvent import load_map
 from topmast_detector.training.simulator import (
     add_detergent,

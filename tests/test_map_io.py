@@ -15,10 +15,10 @@ from scipy import ndimage
 
 import topmast
 from topmast.sources import gather
-from topmast_core.density import DensityMap
 from topmast_core.errors import InputError
-from topmast_core.map_io import map_file, read_companion, read_grid, read_map, write_map
-from topmast_core.source_file import SourceFile
+from topmast_core.files.source_file import SourceFile
+from topmast_core.maps.density import DensityMap
+from topmast_core.maps.mrc import map_file, read_companion, read_grid, read_map, write_map
 
 MODES = {0: "i1", 1: "i2", 2: "f4", 6: "u2", 12: "f2"}
 VALUES = np.random.default_rng(0).integers(0, 100, (9, 12, 10))  # x, y, z

@@ -10,8 +10,8 @@ import topmast
 from topmast.pipelines.batch import build_all
 from topmast.result_folder import check_destination, check_fetching, expected_names, write_folder
 from topmast_core.errors import InputError, TopmastError
-from topmast_core.result import JobResult
-from topmast_core.source_file import OutputFile, OutputFiles, SourceFile
+from topmast_core.files.source_file import OutputFile, OutputFiles, SourceFile
+from topmast_core.results.result import JobResult
 
 
 def output(text, *names, inputs=()):

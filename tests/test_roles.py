@@ -2,8 +2,8 @@ import pytest
 from replay import job_with, replay
 
 from topmast_core.errors import InputError
+from topmast_core.files.source_file import SourceFile
 from topmast_core.settings import Settings
-from topmast_core.source_file import SourceFile
 from topmast_orchestrator.local import run_here
 
 FOR_ANY_MAP = ["map", "mask", "half/1", "half/2"]

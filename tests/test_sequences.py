@@ -12,10 +12,10 @@ from support import EXAMPLE
 
 from topmast.pipelines.neighbours import nearest_fasta
 from topmast_assembler.database import load_database
-from topmast_core.amino_acids import LETTERS
+from topmast_core.chemistry.amino_acids import LETTERS
 from topmast_core.errors import InputError
-from topmast_core.sequences import read_sequences
-from topmast_core.source_file import SourceFile
+from topmast_core.files.source_file import SourceFile
+from topmast_core.sequences.entities import read_sequences
 from topmast_core.stage import listening
 
 ALPHA, BETA = ("".join(Random(n).choices(LETTERS, k=n)) for n in (141, 146))

@@ -12,7 +12,7 @@ from topmast_core.stage import stages_of
 from topmast_runtime.catalogue import services
 
 OPENING = """
-from topmast_core.model import Model
+from topmast_core.structure.model import Model
 from topmast_orchestrator.machine import Plan
 from topmast_orchestrator.protocols import JobKind
 from topmast_orchestrator.references import Ref

@@ -11,7 +11,7 @@ from support import read_model, referee
 import topmast
 from topmast.report.stretches import places_to_check
 from topmast.summary import headline, summarise
-from topmast_core.amino_acids import LETTERS, UNKNOWN
+from topmast_core.chemistry.amino_acids import LETTERS, UNKNOWN
 from topmast_detector.training.whole_maps import entry_of, simulate_map, write_case
 from topmast_scorer.evaluation import evaluate
 

@@ -15,10 +15,10 @@ from common import cpu_seconds, inputs_of, parser_for, planned_stack, print_tabl
 from topmast.facility.stack import Stack
 from topmast_api.client import Client
 from topmast_core.encoding import encode
+from topmast_core.execution.threads import limit_threads
+from topmast_core.files.source_file import OutputFiles, SourceFile
 from topmast_core.record import Record
 from topmast_core.settings import Settings
-from topmast_core.source_file import OutputFiles, SourceFile
-from topmast_core.threads import limit_threads
 from topmast_orchestrator.events import Event
 from topmast_orchestrator.local import run_here
 from topmast_runtime.bus import Bus

@@ -11,8 +11,8 @@ from common import cpu_seconds, family, inputs_of, parser_for, planned_stack, pr
 from topmast.facility.stack import Stack
 from topmast.running import run_job
 from topmast_api.client import Client
+from topmast_core.execution.threads import allowed_cores
 from topmast_core.settings import Settings
-from topmast_core.threads import allowed_cores
 
 
 def seconds_to_cancel(stack: Stack, case: Path) -> list[float]:

@@ -10,8 +10,8 @@ from topmast_orchestrator.specimen import Specimen
 from topmast_orchestrator.stage_names import assembler, detector
 
 if TYPE_CHECKING:
-    from topmast_core.fragments import Fragments
-    from topmast_core.model import Model
+    from topmast_core.structure.model import Model
+    from topmast_core.tracing.fragments import Fragments
     from topmast_tracer.walk import Census
 
 

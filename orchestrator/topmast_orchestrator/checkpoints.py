@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from topmast_core.density import DensityMap
 from topmast_core.encoding import decode, encode
 from topmast_core.errors import InputError
-from topmast_core.files import atomic_path
+from topmast_core.files.atomic import atomic_path
+from topmast_core.files.source_file import OutputFiles, SourceFile
+from topmast_core.maps.density import DensityMap
 from topmast_core.record import Record
-from topmast_core.source_file import OutputFiles, SourceFile
 from topmast_orchestrator.machine import Outcome, Task
 from topmast_runtime.digest import digest
 from topmast_runtime.fingerprint import by_date, fingerprint

@@ -25,9 +25,9 @@ from topmast_orchestrator.stage_names import scorer
 from topmast_orchestrator.sweep import Sweep, sweep_for
 
 if TYPE_CHECKING:
-    from topmast_core.fragments import Fragments
-    from topmast_core.source_file import OutputFiles
-    from topmast_core.survey import VoxelCheck
+    from topmast_core.files.source_file import OutputFiles
+    from topmast_core.results.survey import VoxelCheck
+    from topmast_core.tracing.fragments import Fragments
     from topmast_tracer.graph import ResidueGraph
     from topmast_tracer.walk import Census
 

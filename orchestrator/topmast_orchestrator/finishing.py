@@ -12,7 +12,7 @@ from topmast_orchestrator.specimen import Specimen
 from topmast_orchestrator.stage_names import assembler, detector, scorer, tracer
 
 if TYPE_CHECKING:
-    from topmast_core.model import Model
+    from topmast_core.structure.model import Model
     from topmast_scorer.scores import ScoredModel
     from topmast_tracer.graph import ResidueGraph
 
@@ -76,11 +76,11 @@ def _likeliest(
     if len(backbones) <= most:
         return list(backbones)
     built = {label: model for label, model in backbones.items() if plan.facts(model)["residues"]}
-    promises = {}
+    worths = {}
     for label, model in built.items():
         readings = plan.run(f"read/{label}/backbone", detector.read_model, specimen.prepared, model)
-        promises[label] = plan.run(f"promise/{label}", scorer.promise, model, readings)
-    labels = sorted(built, key=lambda label: -plan.facts(promises[label])["expected_right"])
+        worths[label] = plan.run(f"worth/{label}", scorer.judge_backbone, model, readings)
+    labels = sorted(built, key=lambda label: -plan.facts(worths[label])["expected_right"])
     return labels[:most] or list(backbones)[:1]
 
 

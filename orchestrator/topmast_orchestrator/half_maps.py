@@ -10,9 +10,9 @@ from topmast_orchestrator.refinement import refine_once
 from topmast_orchestrator.stage_names import detector, scorer
 
 if TYPE_CHECKING:
-    from topmast_core.density import DensityMap
-    from topmast_core.model import Model
-    from topmast_core.source_file import OutputFiles
+    from topmast_core.files.source_file import OutputFiles
+    from topmast_core.maps.density import DensityMap
+    from topmast_core.structure.model import Model
     from topmast_detector.half_maps import HalfMaps
 
 

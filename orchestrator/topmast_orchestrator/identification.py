@@ -13,7 +13,7 @@ from topmast_orchestrator.stage_names import assembler, detector, tracer
 
 if TYPE_CHECKING:
     from topmast_assembler.database import Database
-    from topmast_core.source_file import OutputFiles
+    from topmast_core.files.source_file import OutputFiles
     from topmast_tracer.graph import ResidueGraph
 
 

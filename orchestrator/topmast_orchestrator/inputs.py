@@ -16,10 +16,10 @@ from topmast_orchestrator.specimen import Specimen
 from topmast_orchestrator.stage_names import detector, scorer
 
 if TYPE_CHECKING:
-    from topmast_core.density import DensityMap
-    from topmast_core.source_file import OutputFiles
+    from topmast_core.files.source_file import OutputFiles
+    from topmast_core.maps.density import DensityMap
+    from topmast_core.results.survey import Survey
     from topmast_core.structure.structure import Structure
-    from topmast_core.survey import Survey
 
 
 @dataclass(frozen=True)

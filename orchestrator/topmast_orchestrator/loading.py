@@ -10,8 +10,8 @@ from topmast_orchestrator.roles import HALF, MAP, MASK, SEQUENCES
 from topmast_orchestrator.stage_names import detector, tracer
 
 if TYPE_CHECKING:
-    from topmast_core.density import DensityMap
-    from topmast_core.sequences import Sequences
+    from topmast_core.maps.density import DensityMap
+    from topmast_core.sequences.entities import Sequences
     from topmast_detector.half_maps import HalfMaps
 
 

@@ -9,11 +9,11 @@ from contextvars import copy_context
 from dataclasses import dataclass, field
 from functools import partial
 
+from topmast_core.execution.threads import on_a_core, thread_count
+from topmast_core.files.source_file import OutputFiles, SourceFile
 from topmast_core.record import Record
 from topmast_core.settings import Settings
-from topmast_core.source_file import OutputFiles, SourceFile
 from topmast_core.stage import find_stage, listening
-from topmast_core.threads import on_a_core, thread_count
 from topmast_orchestrator.checkpoints import Checkpoints
 from topmast_orchestrator.events import Event, Observer
 from topmast_orchestrator.machine import InputInfo, Job, Outcome, Task, advance

@@ -11,9 +11,9 @@ from typing import Any, TypeVar, cast
 
 from pydantic import BaseModel, ConfigDict, JsonValue
 
+from topmast_core.files.source_file import SourceFile
 from topmast_core.record import Facts
 from topmast_core.settings import Settings
-from topmast_core.source_file import SourceFile
 from topmast_orchestrator.references import HasFacts, Ref, StageCaller
 
 Value = TypeVar("Value")

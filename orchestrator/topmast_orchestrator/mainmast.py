@@ -15,10 +15,10 @@ from topmast_orchestrator.roles import DATABASE, KEEP, MAP, PREDICTED
 from topmast_orchestrator.stage_names import refiner, scorer, tracer
 
 if TYPE_CHECKING:
-    from topmast_core.density import DensityMap
-    from topmast_core.model import Model
-    from topmast_core.sequences import PolymerEntity
-    from topmast_core.source_file import OutputFiles
+    from topmast_core.files.source_file import OutputFiles
+    from topmast_core.maps.density import DensityMap
+    from topmast_core.sequences.entities import PolymerEntity
+    from topmast_core.structure.model import Model
     from topmast_tracer.mainmast.traces import Traces
 
 DELIVERED = 10  # models

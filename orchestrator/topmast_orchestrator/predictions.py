@@ -12,8 +12,8 @@ from topmast_orchestrator.specimen import Specimen
 from topmast_orchestrator.stage_names import fitter, scorer
 
 if TYPE_CHECKING:
-    from topmast_core.fragments import Fragments
     from topmast_core.structure.structure import Structure
+    from topmast_core.tracing.fragments import Fragments
 
 LEAST_MATCHED = (30, 50)  # Λ; only an exhaustive build goes past the first
 SEARCHES = {"fast": 1, "standard": 4, "exhaustive": None}  # domains, or all of them

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from topmast_core.source_file import OutputFiles
+from topmast_core.files.source_file import OutputFiles
 from topmast_orchestrator import deep_mainmast, fitting, mainmast, refinement, scoring
 from topmast_orchestrator.machine import Plan
 from topmast_orchestrator.references import Ref

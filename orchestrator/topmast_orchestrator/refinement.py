@@ -12,9 +12,9 @@ from topmast_orchestrator.specimen import Specimen
 from topmast_orchestrator.stage_names import refiner, scorer
 
 if TYPE_CHECKING:
-    from topmast_core.density import DensityMap
-    from topmast_core.model import Model
-    from topmast_core.source_file import OutputFiles
+    from topmast_core.files.source_file import OutputFiles
+    from topmast_core.maps.density import DensityMap
+    from topmast_core.structure.model import Model
     from topmast_core.structure.structure import Structure
 
 VARIANTS = 5  # the paper's models for each Cα model

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from topmast_core.errors import InputError
-from topmast_core.source_file import SourceFile
+from topmast_core.files.source_file import SourceFile
 from topmast_orchestrator.references import Ref
 
 # A job that has one of these roles requires it, so a protocol can pass it straight to a stage.

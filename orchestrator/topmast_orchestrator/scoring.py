@@ -11,7 +11,7 @@ from topmast_orchestrator.roles import MODEL
 from topmast_orchestrator.stage_names import detector, scorer
 
 if TYPE_CHECKING:
-    from topmast_core.source_file import OutputFiles
+    from topmast_core.files.source_file import OutputFiles
 
 
 def score(plan: Plan) -> Ref[OutputFiles]:

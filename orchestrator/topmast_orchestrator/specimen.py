@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from topmast_orchestrator.references import Ref
 
 if TYPE_CHECKING:
-    from topmast_core.density import DensityMap
-    from topmast_core.sequences import Sequences
+    from topmast_core.maps.density import DensityMap
+    from topmast_core.sequences.entities import Sequences
     from topmast_core.structure.structure import Structure
     from topmast_detector.half_maps import HalfMaps
 

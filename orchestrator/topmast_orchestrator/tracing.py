@@ -13,9 +13,9 @@ from topmast_orchestrator.stage_names import detector, tracer
 from topmast_orchestrator.sweep import Sweep
 
 if TYPE_CHECKING:
-    from topmast_core.detection import Detection, Readings
-    from topmast_core.fragments import Fragments
-    from topmast_core.model import Model
+    from topmast_core.structure.model import Model
+    from topmast_core.tracing.fragments import Fragments
+    from topmast_core.tracing.readings import Detection, Readings
     from topmast_tracer.graph import ResidueGraph
     from topmast_tracer.walk import Census
 

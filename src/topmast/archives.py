@@ -16,9 +16,9 @@ import pooch
 from requests.exceptions import ChunkedEncodingError, HTTPError
 
 from topmast_core.errors import InputError, TopmastError
-from topmast_core.files import atomic_path
-from topmast_core.map_io import read_grid
-from topmast_core.sequence_files.spelling import letter_of
+from topmast_core.files.atomic import atomic_path
+from topmast_core.maps.mrc import read_grid
+from topmast_core.sequences.spelling import letter_of
 from topmast_core.structure.reading import parse
 
 EMDB_URL = "https://ftp.ebi.ac.uk/pub/databases/emdb/structures"

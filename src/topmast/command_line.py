@@ -4,9 +4,9 @@ import shlex
 from collections.abc import Mapping
 from pathlib import Path
 
-from topmast_core.result import JobResult
+from topmast_core.files.source_file import name_of
+from topmast_core.results.result import JobResult
 from topmast_core.settings import Settings
-from topmast_core.source_file import name_of
 
 OPTION_OF_ROLE = {"half": "half-map"}  # the others are named alike
 

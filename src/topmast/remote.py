@@ -12,8 +12,8 @@ from topmast_api.v1 import events_pb2
 from topmast_api.v1.jobs_pb2 import Job
 from topmast_core import errors
 from topmast_core.errors import InputError, TopmastError
+from topmast_core.files.source_file import OutputFile, OutputFiles, SourceFile
 from topmast_core.settings import Settings
-from topmast_core.source_file import OutputFile, OutputFiles, SourceFile
 from topmast_orchestrator.events import Event, Observer
 from topmast_runtime.transfers import overlapped
 

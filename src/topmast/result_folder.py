@@ -12,17 +12,17 @@ from topmast.command_line import build_command
 from topmast.report.names import ADDED_FILES
 from topmast.sources import recorded_map
 from topmast_core.errors import InputError, TopmastError
-from topmast_core.files import atomic_path
-from topmast_core.half_map_result import HALF_MAPS_FILE, SHARPENED_MAP_FILE
-from topmast_core.hits import HITS_FILE
-from topmast_core.result import (
+from topmast_core.files.atomic import atomic_path
+from topmast_core.files.source_file import OutputFiles, SourceFile
+from topmast_core.results.half_maps import HALF_MAPS_FILE, SHARPENED_MAP_FILE
+from topmast_core.results.hits import HITS_FILE
+from topmast_core.results.result import (
     CONFIDENT_MODEL_FILE,
     FLIPPED_MAP_FILE,
     MODEL_FILE,
     RESULT_FILE,
     JobResult,
 )
-from topmast_core.source_file import OutputFiles, SourceFile
 
 
 def expected_names(kind: str, roles: Iterable[str]) -> list[str]:

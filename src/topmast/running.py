@@ -10,11 +10,11 @@ from pydantic import ValidationError
 
 from topmast.result_folder import check_destination, expected_names, write_folder
 from topmast.sources import gather
-from topmast_core.chosen_weights import using_weights
 from topmast_core.errors import InputError, NothingBuiltError
+from topmast_core.execution.chosen_weights import using_weights
+from topmast_core.execution.threads import limit_threads
+from topmast_core.files.source_file import OutputFiles
 from topmast_core.settings import Settings
-from topmast_core.source_file import OutputFiles
-from topmast_core.threads import limit_threads
 from topmast_orchestrator.checkpoints import Checkpoints
 from topmast_orchestrator.events import Observer
 from topmast_orchestrator.local import run_here

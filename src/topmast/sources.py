@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from topmast_core.errors import InputError
-from topmast_core.map_io import read_grid
-from topmast_core.source_file import SourceFile, name_of
+from topmast_core.files.source_file import SourceFile, name_of
+from topmast_core.maps.mrc import read_grid
 from topmast_orchestrator.events import Event, Observer
 
 EMDB_ID = re.compile(r"EMD[-_]?(\d{4,6})", re.IGNORECASE)

@@ -5,9 +5,10 @@ from pathlib import Path
 
 from topmast.report.names import REPORT_FILE
 from topmast.text import printable
-from topmast_core.fit_result import FitResult
-from topmast_core.refinement_result import RefineResult
-from topmast_core.result import (
+from topmast_core.files.source_file import name_of
+from topmast_core.results.fit import FitResult
+from topmast_core.results.refinement import RefineResult
+from topmast_core.results.result import (
     FLIPPED_MAP_FILE,
     MODEL_FILE,
     RESULT_FILE,
@@ -15,8 +16,7 @@ from topmast_core.result import (
     ProteinResult,
     ScoreResult,
 )
-from topmast_core.sequence_warnings import sequence_warnings
-from topmast_core.source_file import name_of
+from topmast_core.results.sequence_warnings import sequence_warnings
 
 NAME_WIDTH = 40
 FIGURES = {  # field: title and format

@@ -10,7 +10,7 @@ from topmast_assembler.chains import assign_chains
 from topmast_assembler.completion import propose_from_copies
 from topmast_assembler.selection import assemble
 from topmast_assembler.symmetry import find_symmetry
-from topmast_core.fragments import Fragments
+from topmast_core.tracing.fragments import Fragments
 
 
 def positions(libraries, copies=1):

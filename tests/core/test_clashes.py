@@ -9,12 +9,12 @@ import pytest
 from scipy.spatial import KDTree
 from support import EXAMPLE, ROOT
 
-from topmast_core.source_file import SourceFile
-from topmast_core.stereochemistry import GeometrySummary, summarise_geometry
+from topmast_core.files.source_file import SourceFile
 from topmast_core.structure.bonds import find_bonds
 from topmast_core.structure.clashes import measure_clashes
 from topmast_core.structure.hydrogens import riding_hydrogens
 from topmast_core.structure.reading import from_gemmi, parse, read_structure
+from topmast_core.structure.stereochemistry import GeometrySummary, summarise_geometry
 
 
 def read(path):
@@ -116,7 +116,7 @@ def test_an_older_result_has_no_clashscore(truth):
 
 def test_standard_residues_do_not_open_the_dictionary():
     code = (
-        "import sys; from support import *; from topmast_core.stereochemistry import *;"
+        "import sys; from support import *; from topmast_core.structure.stereochemistry import *;"
         "summarise_geometry(read_model(EXAMPLE / 'reference.cif')); print('biotite' in sys.modules)"
     )
     printed = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT / "tests")

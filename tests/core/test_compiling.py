@@ -1,4 +1,4 @@
-from topmast_core.compiling import compiled
+from topmast_core.execution.compiling import compiled
 
 
 def test_code_that_has_nowhere_to_be_cached_is_compiled_all_the_same():

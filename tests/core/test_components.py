@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-from topmast_core.amino_acids import ATOM_NAMES, NAMES
+from topmast_core.chemistry.amino_acids import ATOM_NAMES, NAMES
 from topmast_core.chemistry.components import component, from_dictionary, standard_components
 
 

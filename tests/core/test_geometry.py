@@ -6,12 +6,12 @@ from hypothesis import strategies as st
 from scipy.spatial import distance
 from scipy.spatial.transform import Rotation
 
-from topmast_core.density import DensityMap
-from topmast_core.geometry import IDEAL_CB, superpose, to_map_frame, to_residue_frame
-from topmast_core.grouping import runs
-from topmast_core.mean_shift import mean_shift, merge_points
-from topmast_core.splat import add_gaussians
-from topmast_core.stretches import best_rows
+from topmast_core.algorithms.best_runs import best_rows
+from topmast_core.algorithms.geometry import IDEAL_CB, superpose, to_map_frame, to_residue_frame
+from topmast_core.algorithms.grouping import runs
+from topmast_core.algorithms.mean_shift import mean_shift, merge_points
+from topmast_core.maps.density import DensityMap
+from topmast_core.maps.gaussians import add_gaussians
 
 rngs = st.integers(0, 2**32 - 1).map(np.random.default_rng)
 

@@ -8,7 +8,7 @@ import pytest
 from support import EXAMPLE
 
 from topmast_core.errors import InputError
-from topmast_core.source_file import SourceFile
+from topmast_core.files.source_file import SourceFile
 from topmast_core.structure import reading
 from topmast_core.structure.from_model import as_structure
 from topmast_core.structure.reading import import_kept, import_model, read_protein

@@ -7,14 +7,14 @@ from ideal import fragment
 from pydantic import ValidationError
 from support import ROOT
 
-from topmast_core.detection import Frames
 from topmast_core.encoding import decode, encode
 from topmast_core.errors import InputError
-from topmast_core.files import atomic_path
+from topmast_core.files.atomic import atomic_path
+from topmast_core.files.source_file import OutputFile, OutputFiles
 from topmast_core.record import Record
-from topmast_core.source_file import OutputFile, OutputFiles
 from topmast_core.storage import format_1, tags
 from topmast_core.storage.migrations import MIGRATIONS, renamed
+from topmast_core.tracing.readings import Frames
 
 
 def test_an_array_of_the_wrong_shape_is_refused():

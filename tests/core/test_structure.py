@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from topmast_core.chemistry.polymer import NUCLEIC_ACID
 from topmast_core.encoding import decode, encode
-from topmast_core.source_file import SourceFile
+from topmast_core.files.source_file import SourceFile
 from topmast_core.structure import links
 from topmast_core.structure.annotating import with_implied_links
 from topmast_core.structure.from_model import as_structure

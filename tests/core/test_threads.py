@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from topmast_core.threads import limit_threads, map_in_threads
+from topmast_core.execution.threads import limit_threads, map_in_threads
 
 
 @pytest.mark.parametrize("limit", [1, 3])

@@ -6,8 +6,8 @@ from support import EXAMPLE
 from workflow.common import build
 
 import topmast
-from topmast_core.chosen_weights import using_weights
 from topmast_core.errors import InputError
+from topmast_core.execution.chosen_weights import using_weights
 from topmast_detector.networks import weights_folder
 from topmast_detector.weights_io import SHIPPED
 

@@ -6,13 +6,13 @@ from scipy.spatial import KDTree
 from support import run_topmast
 
 from topmast_core.errors import InputError
-from topmast_core.map_io import read_map
-from topmast_core.source_file import SourceFile
+from topmast_core.files.source_file import SourceFile
+from topmast_core.maps.mrc import read_map
 from topmast_detector import networks, tiles
 from topmast_detector.detection import detect
+from topmast_detector.frame_reading import read_model
 from topmast_detector.patches import sample_patches
 from topmast_detector.preparation import prepare
-from topmast_detector.reading import read_model
 from topmast_detector.residue_network import ResidueNetwork
 from topmast_detector.solvent import load_map
 from topmast_detector.weights_io import SHIPPED, load_weights

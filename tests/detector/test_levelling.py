@@ -4,9 +4,9 @@ from scipy import ndimage, special
 from scipy.spatial import KDTree
 from workflow.common import build, cas, example_map
 
-from topmast_core.levelling import levelled
-from topmast_core.map_io import write_map
-from topmast_core.source_file import SourceFile
+from topmast_core.files.source_file import SourceFile
+from topmast_core.maps.levelling import levelled
+from topmast_core.maps.mrc import write_map
 from topmast_detector.solvent import load_map
 from topmast_detector.training.simulator import add_detergent, image, simulate_noise
 

@@ -9,8 +9,8 @@ import torch
 from safetensors.torch import load_file
 from support import EXAMPLE, run_topmast
 
-from topmast_core.density import DensityMap
 from topmast_core.errors import InputError
+from topmast_core.maps.density import DensityMap
 from topmast_core.structure.from_model import as_structure
 from topmast_core.structure.writing import to_mmcif
 from topmast_detector.training import residue_task

@@ -6,8 +6,8 @@ import pytest
 from scipy.spatial.transform import Rotation
 from support import EXAMPLE
 
-from topmast_core.sequences import Sequences
-from topmast_core.source_file import SourceFile
+from topmast_core.files.source_file import SourceFile
+from topmast_core.sequences.entities import Sequences
 from topmast_core.structure.from_model import as_structure
 from topmast_core.structure.reading import import_model, read_protein
 from topmast_core.structure.writing import to_mmcif

@@ -12,14 +12,14 @@ from scipy.spatial.transform import Rotation
 from support import run_topmast
 
 import topmast
-from topmast_core.density import DensityMap
-from topmast_core.map_io import write_map
-from topmast_core.sequences import PolymerEntity
-from topmast_core.source_file import SourceFile
+from topmast_core.execution.threads import limit_threads
+from topmast_core.files.source_file import SourceFile
+from topmast_core.maps.density import DensityMap
+from topmast_core.maps.mrc import write_map
+from topmast_core.maps.shift_vectors import blur_atoms
+from topmast_core.sequences.entities import PolymerEntity
 from topmast_core.structure.reading import import_model
 from topmast_core.structure.views import protein_of
-from topmast_core.threads import limit_threads
-from topmast_core.vectors import blur_atoms
 from topmast_detector.solvent import load_map
 from topmast_fitter.docking import DockedChain, Docking
 from topmast_fitter.domains import split_domains

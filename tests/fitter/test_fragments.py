@@ -6,10 +6,10 @@ from scipy.spatial.transform import Rotation
 
 import topmast
 from topmast_assembler.weighing import weigh
-from topmast_core.fragments import Fragments
-from topmast_core.source_file import SourceFile
+from topmast_core.files.source_file import SourceFile
+from topmast_core.tracing.fragments import Fragments
+from topmast_detector.frame_reading import read_fragments
 from topmast_detector.preparation import prepare
-from topmast_detector.reading import read_fragments
 from topmast_detector.solvent import load_map
 from topmast_fitter.domain_fragments import fit_domains
 from topmast_fitter.gathering import gather_templates

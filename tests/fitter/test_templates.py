@@ -10,15 +10,15 @@ import pytest
 from scipy.spatial import KDTree
 from support import EXAMPLE
 
-from topmast_core.amino_acids import LETTERS
+from topmast_core.chemistry.amino_acids import LETTERS
 from topmast_core.errors import InputError, TopmastError
-from topmast_core.sequences import PolymerEntity, Sequences
-from topmast_core.source_file import SourceFile
+from topmast_core.files.source_file import SourceFile
+from topmast_core.sequences.entities import PolymerEntity, Sequences
 from topmast_core.stage import listening, owner
 from topmast_core.structure.reading import import_model
 from topmast_core.structure.writing import to_gemmi
-from topmast_fitter.confidence import read_plddt
 from topmast_fitter.gathering import gather_templates
+from topmast_fitter.plddt import read_plddt
 
 
 class Notices(list):

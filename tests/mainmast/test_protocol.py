@@ -15,10 +15,10 @@ from workflow.common import write_simulated_halves
 import topmast
 from topmast_core.encoding import decode, encode
 from topmast_core.errors import InputError
-from topmast_core.map_io import read_map, write_map
-from topmast_core.result import BuildResult
+from topmast_core.files.source_file import SourceFile
+from topmast_core.maps.mrc import read_map, write_map
+from topmast_core.results.result import BuildResult
 from topmast_core.settings import Settings
-from topmast_core.source_file import SourceFile
 from topmast_orchestrator.local import run_here
 from topmast_orchestrator.machine import InputInfo, Job, Outcome, advance
 from topmast_orchestrator.mainmast import build

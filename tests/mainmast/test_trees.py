@@ -7,8 +7,8 @@ from pytest import approx
 from scipy.sparse import csgraph
 from scipy.spatial import distance_matrix
 
-from topmast_core.density import DensityMap
-from topmast_core.grouping import components
+from topmast_core.algorithms.grouping import components
+from topmast_core.maps.density import DensityMap
 from topmast_tracer.mainmast.long_paths import (
     NONE,
     Tree,

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from topmast_core.amino_acids import CA
-from topmast_core.density import DensityMap
-from topmast_core.model_density import model_density
+from topmast_core.chemistry.amino_acids import CA
+from topmast_core.maps.density import DensityMap
+from topmast_core.maps.model_density import model_density
 from topmast_core.structure.reading import read_protein
 
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from topmast_core.amino_acids import CB
-from topmast_core.stereochemistry import HAS_SLOT, summarise_geometry
-from topmast_core.torsions import OMEGA, residue_torsions
+from topmast_core.chemistry.amino_acids import CB
+from topmast_core.structure.stereochemistry import HAS_SLOT, summarise_geometry
+from topmast_core.structure.torsions import OMEGA, residue_torsions
 from topmast_refiner.backbone import build_backbone
 from topmast_refiner.constraints import UNCONSTRAINED
 from topmast_refiner.contacts import disulfides

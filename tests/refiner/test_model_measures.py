@@ -3,12 +3,16 @@ import pytest
 from ideal import oligomer
 from scipy.spatial.transform import Rotation
 
-from topmast_core.amino_acids import CB
-from topmast_core.model_density import estimate_resolution, map_model_correlation, model_density
-from topmast_core.secondary_structure import secondary_structure
-from topmast_core.shells import ShellCorrelation
-from topmast_core.stereochemistry import summarise_geometry
-from topmast_core.torsions import PHI, residue_torsions
+from topmast_core.chemistry.amino_acids import CB
+from topmast_core.maps.model_density import (
+    estimate_resolution,
+    map_model_correlation,
+    model_density,
+)
+from topmast_core.maps.shells import ShellCorrelation
+from topmast_core.structure.secondary_structure import secondary_structure
+from topmast_core.structure.stereochemistry import summarise_geometry
+from topmast_core.structure.torsions import PHI, residue_torsions
 
 
 def test_a_rigid_motion_changes_neither_geometry_nor_secondary_structure(reference):
@@ -77,5 +81,5 @@ def test_a_model_measured_in_tiles_fits_as_well_as_it_does_whole(reference, simu
         return estimate_resolution(density, ring), map_model_correlation(density, ring, 3.0)
 
     whole = measures()
-    monkeypatch.setattr("topmast_core.model_density.LARGEST_TILE", 60.0)
+    monkeypatch.setattr("topmast_core.maps.model_density.LARGEST_TILE", 60.0)
     assert measures() == pytest.approx(whole, rel=0.03) and measures() != whole

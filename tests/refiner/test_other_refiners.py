@@ -9,7 +9,7 @@ import pytest
 import topmast
 from topmast_core.errors import InputError, TopmastError
 from topmast_core.settings import Settings
-from topmast_core.stereochemistry import summarise_geometry
+from topmast_core.structure.stereochemistry import summarise_geometry
 from topmast_orchestrator.known import Known
 from topmast_orchestrator.machine import Job, Plan
 from topmast_orchestrator.refinement import refine_backbone

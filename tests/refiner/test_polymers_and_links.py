@@ -6,10 +6,10 @@ from round_trip import entries
 
 from topmast_core.chemistry.components import standard_components
 from topmast_core.chemistry.polymer import NUCLEIC_ACID, POLYMERS
-from topmast_core.stereochemistry import tables, terms
 from topmast_core.structure import links
 from topmast_core.structure.from_model import as_structure
 from topmast_core.structure.reading import from_gemmi
+from topmast_core.structure.stereochemistry import tables, terms
 from topmast_core.structure.structure import Link, LinkKind
 from topmast_core.structure.views import protein_of, view_of
 from topmast_refiner.constraints import UNCONSTRAINED, Constraints

@@ -7,7 +7,7 @@ import pytest
 from support import run_topmast
 
 import topmast
-from topmast_core.source_file import SourceFile
+from topmast_core.files.source_file import SourceFile
 from topmast_core.structure.from_model import as_structure
 from topmast_core.structure.reading import parse, read_structure
 from topmast_core.structure.writing import to_mmcif

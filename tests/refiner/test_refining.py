@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
-from topmast_core import threads
-from topmast_core.amino_acids import CA, CB, UNKNOWN
-from topmast_core.secondary_structure import secondary_structure
-from topmast_core.stereochemistry import HAS_SLOT, summarise_geometry
+from topmast_core.chemistry.amino_acids import CA, CB, UNKNOWN
+from topmast_core.execution import threads
 from topmast_core.structure.from_model import as_structure
+from topmast_core.structure.secondary_structure import secondary_structure
+from topmast_core.structure.stereochemistry import HAS_SLOT, summarise_geometry
 from topmast_refiner import parts
-from topmast_refiner.assessment import assess
+from topmast_refiner.ranking_energy import assess
 from topmast_refiner.refining import refine
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from support import EXAMPLE
 
-from topmast_core.threads import limit_threads
+from topmast_core.execution.threads import limit_threads
 
 
 @pytest.fixture(scope="session")

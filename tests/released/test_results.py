@@ -9,13 +9,13 @@ from support import read_model, run_topmast
 from topmast.report.names import ADDED_FILES
 from topmast.result_folder import write_folder
 from topmast.summary import summarise, summarise_scores
-from topmast_core.fit_result import FitResult
-from topmast_core.half_map_result import HalfMapResult
-from topmast_core.hits import Hits
-from topmast_core.map_io import read_map
-from topmast_core.refinement_result import RefineResult
-from topmast_core.result import BuildResult, ScoreResult
-from topmast_core.source_file import OutputFile, OutputFiles, SourceFile
+from topmast_core.files.source_file import OutputFile, OutputFiles, SourceFile
+from topmast_core.maps.mrc import read_map
+from topmast_core.results.fit import FitResult
+from topmast_core.results.half_maps import HalfMapResult
+from topmast_core.results.hits import Hits
+from topmast_core.results.refinement import RefineResult
+from topmast_core.results.result import BuildResult, ScoreResult
 
 
 @pytest.fixture(scope="module")

@@ -11,13 +11,13 @@ from scipy.spatial.transform import Rotation
 from support import EXAMPLE, referee, run_topmast
 
 import topmast
-from topmast_core.amino_acids import UNKNOWN
-from topmast_core.source_file import SourceFile
+from topmast_core.chemistry.amino_acids import UNKNOWN
+from topmast_core.files.source_file import SourceFile
 from topmast_core.structure.from_model import as_structure
+from topmast_core.structure.operators import Symmetry
 from topmast_core.structure.writing import to_mmcif
-from topmast_core.symmetry import Symmetry
+from topmast_detector.frame_reading import read_model
 from topmast_detector.preparation import prepare
-from topmast_detector.reading import read_model
 from topmast_detector.solvent import load_map
 from topmast_scorer.confident_model import confident_part
 from topmast_scorer.daq import amino_acid_daq, window_mean

@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 from ideal import oligomer, readings_of
 from scipy.spatial.transform import Rotation
 
-from topmast_core.density import DensityMap
-from topmast_core.model_density import model_density
-from topmast_core.result import Completeness
-from topmast_core.symmetry import Symmetry
+from topmast_core.maps.density import DensityMap
+from topmast_core.maps.model_density import model_density
+from topmast_core.results.result import Completeness
+from topmast_core.structure.operators import Symmetry
 from topmast_scorer.completeness import completeness
 from topmast_scorer.confidence import NAMED, confidences
 from topmast_scorer.scores import ScoredModel

@@ -3,8 +3,8 @@ import pytest
 from scipy import fft
 from workflow.common import build
 
-from topmast_core.map_io import read_map, write_map
-from topmast_core.source_file import SourceFile
+from topmast_core.files.source_file import SourceFile
+from topmast_core.maps.mrc import read_map, write_map
 
 
 def test_helices_cut_off_at_5_angstrom_do_not_look_too_long(shared, tmp_path):

@@ -7,13 +7,13 @@ import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
-from topmast_core.density import DensityMap
 from topmast_core.encoding import MAGIC, decode, encode
 from topmast_core.errors import InputError
-from topmast_core.fragments import Fragments
-from topmast_core.source_file import OutputFile, OutputFiles, SourceFile
+from topmast_core.files.source_file import OutputFile, OutputFiles, SourceFile
+from topmast_core.maps.density import DensityMap
 from topmast_core.storage import format_1, tags
 from topmast_core.structure.structure import Atoms
+from topmast_core.tracing.fragments import Fragments
 
 
 def density(values):
@@ -89,7 +89,9 @@ def test_a_path_is_neither_written_nor_read(example, forged):
         decode(forged({"record": tags.tag_of(SourceFile), "fields": fields}))
 
 
-@pytest.mark.parametrize("name", ["pathlib:Path", "topmast_core.source_file:Path", "topmast_x:Y"])
+@pytest.mark.parametrize(
+    "name", ["pathlib:Path", "topmast_core.files.source_file:Path", "topmast_x:Y"]
+)
 def test_only_own_records_are_made(name, forged):
     with pytest.raises(InputError):
         decode(forged({"record": name, "fields": {}}))

@@ -6,11 +6,11 @@ from ideal import graph_of, oligomer, readings_of, sequences_of
 from scipy.spatial import distance
 from scipy.spatial.transform import Rotation
 
-from topmast_core.amino_acids import LETTERS
+from topmast_core.chemistry.amino_acids import LETTERS
 from topmast_core.chemistry.polymer import PROTEIN
-from topmast_core.fragments import Fragments
-from topmast_core.model import Model
-from topmast_core.sequences import PolymerEntity, Sequences
+from topmast_core.sequences.entities import PolymerEntity, Sequences
+from topmast_core.structure.model import Model
+from topmast_core.tracing.fragments import Fragments
 from topmast_tracer import bidding
 from topmast_tracer.bidding import bid_for_places
 from topmast_tracer.viterbi import best_cover

@@ -10,16 +10,16 @@ from topmast_assembler.chains import assign_chains
 from topmast_assembler.completion import propose_from_copies
 from topmast_assembler.selection import assemble
 from topmast_assembler.weighing import weigh
+from topmast_core.algorithms.geometry import to_residue_frame
 from topmast_core.chemistry.polymer import NUCLEIC_ACID, POLYMERS, PROTEIN, STEM, TRACED
 from topmast_core.encoding import decode, encode
-from topmast_core.fragments import Fragments
-from topmast_core.geometry import to_residue_frame
-from topmast_core.model import Model
-from topmast_core.sequences import PolymerEntity, Sequences
-from topmast_tracer.alignment import thread
+from topmast_core.sequences.entities import PolymerEntity, Sequences
+from topmast_core.structure.model import Model
+from topmast_core.tracing.fragments import Fragments
 from topmast_tracer.bidding import bid_for_places
 from topmast_tracer.census import take_census
 from topmast_tracer.routing import route
+from topmast_tracer.threading_routes import thread
 from topmast_tracer.unsequenced import add_unsequenced
 from topmast_tracer.walk import walk
 

@@ -4,15 +4,15 @@ from ideal import graph_of, oligomer, readings_of, sequences_of
 from scipy.spatial import distance
 from scipy.spatial.transform import Rotation
 
-from topmast_core.amino_acids import LETTERS, UNKNOWN
+from topmast_core.chemistry.amino_acids import LETTERS, UNKNOWN
 from topmast_core.errors import InputError
-from topmast_core.fragments import Fragments
-from topmast_core.model import Model
-from topmast_core.sequences import PolymerEntity, Sequences
+from topmast_core.sequences.entities import PolymerEntity, Sequences
+from topmast_core.structure.model import Model
+from topmast_core.tracing.fragments import Fragments
 from topmast_tracer import territory
-from topmast_tracer.alignment import thread
 from topmast_tracer.census import take_census
 from topmast_tracer.routing import route
+from topmast_tracer.threading_routes import thread
 from topmast_tracer.unsequenced import add_unsequenced
 from topmast_tracer.walk import Census, walk
 

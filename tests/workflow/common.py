@@ -6,10 +6,10 @@ from scipy.spatial import KDTree
 from support import EXAMPLE
 
 import topmast
-from topmast_core.map_io import read_map, write_map
-from topmast_core.model_density import model_density
-from topmast_core.sequences import read_sequences
-from topmast_core.source_file import SourceFile
+from topmast_core.files.source_file import SourceFile
+from topmast_core.maps.model_density import model_density
+from topmast_core.maps.mrc import read_map, write_map
+from topmast_core.sequences.entities import read_sequences
 from topmast_core.structure.reading import read_protein
 
 CHEAP = {"effort": "fast", "refiner": "none", "threads": 1}

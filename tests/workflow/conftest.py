@@ -1,7 +1,7 @@
 import pytest
 from workflow.common import build, example_letters
 
-from topmast_core.threads import limit_threads
+from topmast_core.execution.threads import limit_threads
 
 
 @pytest.fixture(scope="session")

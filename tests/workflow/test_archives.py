@@ -17,8 +17,8 @@ from workflow.common import build, example_letters
 from topmast import archives
 from topmast.sources import gather
 from topmast_core.errors import InputError, TopmastError
-from topmast_core.sequences import read_sequences
-from topmast_core.source_file import SourceFile
+from topmast_core.files.source_file import SourceFile
+from topmast_core.sequences.entities import read_sequences
 from topmast_core.structure.reading import import_model
 from topmast_fitter.gathering import gather_templates
 

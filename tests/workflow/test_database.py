@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from workflow.common import build, covered, example_letters
 
-from topmast_core.amino_acids import FREQUENCIES, LETTERS
+from topmast_core.chemistry.amino_acids import FREQUENCIES, LETTERS
 
 
 @pytest.fixture

@@ -16,11 +16,11 @@ from workflow.common import (
 )
 
 from topmast_core.errors import InputError
-from topmast_core.map_io import write_map
-from topmast_core.model_density import model_density
-from topmast_core.source_file import SourceFile
+from topmast_core.files.source_file import SourceFile
+from topmast_core.maps.model_density import model_density
+from topmast_core.maps.mrc import write_map
+from topmast_core.structure.operators import Symmetry
 from topmast_core.structure.reading import read_protein
-from topmast_core.symmetry import Symmetry
 from topmast_detector.cross_validation import cross_validate
 from topmast_detector.half_maps import compare_halves, sharpen
 from topmast_detector.solvent import load_map

@@ -7,7 +7,7 @@ from coot import in_coot
 from scipy.spatial import KDTree
 from workflow.common import build, cas, example_map
 
-from topmast_core.map_io import write_map
+from topmast_core.maps.mrc import write_map
 
 CONTOURS = """
 answer = []

@@ -10,7 +10,7 @@ from support import run_topmast
 from workflow.common import build, example_map, write_simulated_halves
 
 from topmast.facility.stack import Stack
-from topmast_core.map_io import write_map
+from topmast_core.maps.mrc import write_map
 
 pytestmark = pytest.mark.slow
 

@@ -18,7 +18,7 @@ from topmast.pipelines.discovery import final_maps
 from topmast.pipelines.neighbours import nearest_fasta
 from topmast.pipelines.watching import Watcher, watch
 from topmast_core.errors import InputError, TopmastError
-from topmast_core.map_io import write_map
+from topmast_core.maps.mrc import write_map
 
 OPTIONS = CHEAP | {"database": None, "server": None, "weights": None}
 POSTPROCESS_STAR = """

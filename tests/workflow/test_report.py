@@ -13,9 +13,9 @@ from workflow.common import build, cas, example_map
 from topmast.report.adding import with_report
 from topmast.report.pdb import as_pdb
 from topmast.report.stretches import places_to_check
-from topmast_core.map_io import read_map, write_map
-from topmast_core.result import BuildResult
-from topmast_core.source_file import OutputFile, OutputFiles, SourceFile
+from topmast_core.files.source_file import OutputFile, OutputFiles, SourceFile
+from topmast_core.maps.mrc import read_map, write_map
+from topmast_core.results.result import BuildResult
 
 
 @pytest.fixture(scope="module")

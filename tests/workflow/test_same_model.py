@@ -6,7 +6,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from workflow.common import build, cas, example_map
 
-from topmast_core.map_io import write_map
+from topmast_core.maps.mrc import write_map
 
 
 def assert_same(first, second):

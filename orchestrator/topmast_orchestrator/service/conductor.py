@@ -11,7 +11,7 @@ from typing import Any
 
 from topmast_core.encoding import decode
 from topmast_core.errors import TopmastError
-from topmast_core.source_file import OutputFile, OutputFiles
+from topmast_core.files.source_file import OutputFile, OutputFiles
 from topmast_orchestrator.machine import Task
 from topmast_orchestrator.service.janitor import Janitor
 from topmast_orchestrator.service.job_record import DeliveredFile, JobRecord

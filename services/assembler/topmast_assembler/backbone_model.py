@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from topmast_core.fragments import Fragments
-from topmast_core.model import Model, backbone_atoms
-from topmast_core.sequences import Sequences
+from topmast_core.sequences.entities import Sequences
+from topmast_core.structure.model import Model, backbone_atoms
+from topmast_core.tracing.fragments import Fragments
 
 
 def backbone_model(

@@ -14,12 +14,12 @@ from ortools.sat.python import cp_model
 from scipy.spatial import KDTree, distance
 
 from topmast_assembler.backbone_model import backbone_model
+from topmast_core.algorithms.grouping import groups
+from topmast_core.algorithms.solver import UNITS, solve
 from topmast_core.chemistry.polymer import Polymer
-from topmast_core.fragments import Fragments
-from topmast_core.grouping import groups
-from topmast_core.model import Model
-from topmast_core.sequences import Sequences
-from topmast_core.solver import UNITS, solve
+from topmast_core.sequences.entities import Sequences
+from topmast_core.structure.model import Model
+from topmast_core.tracing.fragments import Fragments
 
 DISAGREEMENT = 3.0  # Å, the released program's
 DISAGREEMENT_COST = 0.01

@@ -8,12 +8,12 @@ import numpy as np
 from scipy import ndimage
 
 from topmast_assembler.relations import copies_by_size, relate
+from topmast_core.algorithms.grouping import groups
 from topmast_core.chemistry.polymer import TRACED
-from topmast_core.detection import Readings
-from topmast_core.evidence import residue_evidence
-from topmast_core.fragments import Fragments
-from topmast_core.grouping import groups
-from topmast_core.model import Model
+from topmast_core.structure.model import Model
+from topmast_core.tracing.evidence import residue_evidence
+from topmast_core.tracing.fragments import Fragments
+from topmast_core.tracing.readings import Readings
 
 SOURCES = 3  # the most complete copies, which the others borrow from
 POOLED_SHARE = 0.5  # under 1, since copies in one map share their noise if it was symmetrised

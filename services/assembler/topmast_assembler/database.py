@@ -1,9 +1,9 @@
 """A proteome, or any large set of proteins that a map may hold."""
 
 from topmast_core.errors import InputError
+from topmast_core.files.source_file import SourceFile
 from topmast_core.record import Record
-from topmast_core.sequence_files.formats import read_entries
-from topmast_core.source_file import SourceFile
+from topmast_core.sequences.formats import read_entries
 
 MAX_MEGABYTES = 200  # decompressed
 LONGEST_PROTEIN = 100_000  # residues, which is HMMER's limit

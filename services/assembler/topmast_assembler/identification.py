@@ -6,16 +6,16 @@ import numpy as np
 
 from topmast_assembler.database import Database
 from topmast_assembler.profile_search import Match, search
-from topmast_core.amino_acids import UNKNOWN
-from topmast_core.detection import Readings
-from topmast_core.evidence import letter_evidence
-from topmast_core.grouping import groups
-from topmast_core.hits import HITS_FILE, Hit, Hits
-from topmast_core.model import Model
+from topmast_core.algorithms.grouping import groups
+from topmast_core.chemistry.amino_acids import UNKNOWN
+from topmast_core.files.source_file import OutputFile, OutputFiles
 from topmast_core.record import Record
-from topmast_core.sequences import PolymerEntity, Sequences
-from topmast_core.source_file import OutputFile, OutputFiles
+from topmast_core.results.hits import HITS_FILE, Hit, Hits
+from topmast_core.sequences.entities import PolymerEntity, Sequences
 from topmast_core.stage import give_notice
+from topmast_core.structure.model import Model
+from topmast_core.tracing.evidence import letter_evidence
+from topmast_core.tracing.readings import Readings
 
 SHORTEST_TRACE = 12  # residues; fewer cannot be significant
 ACCEPTED_E_VALUE = 1e-3  # over all of a map's traces together

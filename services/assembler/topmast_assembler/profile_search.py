@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from pyhmmer import easel, plan7
 
-from topmast_core.amino_acids import FREQUENCIES, LETTERS
+from topmast_core.chemistry.amino_acids import FREQUENCIES, LETTERS
+from topmast_core.execution.threads import map_in_threads
 from topmast_core.stage import report_progress
-from topmast_core.threads import map_in_threads
 
 REPORTED_E_VALUE = 1.0
 # HMMER calibrates E-values only for a profile that it builds, so it is given an alignment with

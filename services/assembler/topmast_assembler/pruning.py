@@ -4,9 +4,9 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from topmast_core.fragments import Fragments
-from topmast_core.mean_shift import merge_points
-from topmast_core.stretches import best_rows
+from topmast_core.algorithms.best_runs import best_rows
+from topmast_core.algorithms.mean_shift import merge_points
+from topmast_core.tracing.fragments import Fragments
 
 SITE_RADIUS = 0.8  # of a clash
 SMOOTHING = 4.0  # residues, the σ over which the support for a stretch is judged

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from topmast_core.geometry import superpose
-from topmast_core.grouping import groups
-from topmast_core.model import Model
+from topmast_core.algorithms.geometry import superpose
+from topmast_core.algorithms.grouping import groups
+from topmast_core.structure.model import Model
 
 MATCH_DISTANCE = 2.0  # Å between anchors
 LEAST_MATCHED = 15  # residues

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
-from topmast_core.fragments import Fragments
-from topmast_core.grouping import runs
-from topmast_core.mean_shift import absorb
+from topmast_core.algorithms.grouping import runs
+from topmast_core.algorithms.mean_shift import absorb
+from topmast_core.tracing.fragments import Fragments
 
 SAME_PLACE = 1.2  # Å between anchors
 UNSEEN_LINK = -2.0  # log odds of a join between two fragments, which neither of them made

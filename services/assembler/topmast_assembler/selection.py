@@ -12,11 +12,11 @@ from ortools.sat.python import cp_model
 
 from topmast_assembler.pruning import prune
 from topmast_assembler.segments import Segments, cut_into_segments
-from topmast_core.copies import count_copies
-from topmast_core.fragments import Fragments
-from topmast_core.grouping import components, groups, runs
-from topmast_core.solver import UNITS, solve
-from topmast_core.threads import map_in_threads
+from topmast_core.algorithms.grouping import components, groups, runs
+from topmast_core.algorithms.solver import UNITS, solve
+from topmast_core.execution.threads import map_in_threads
+from topmast_core.tracing.copy_count import count_copies
+from topmast_core.tracing.fragments import Fragments
 
 ENTITY_COST = 0.5  # of a molecule's cost, which one must gain over others taking its place
 SOLVER_WORK = 2.0  # deterministic seconds for each thousand segments of an independent part

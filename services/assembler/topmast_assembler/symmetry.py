@@ -5,9 +5,9 @@ from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 from topmast_assembler.relations import Relation, copies_by_size, relate
-from topmast_core.geometry import unit
-from topmast_core.model import Model
-from topmast_core.symmetry import Operator, Symmetry
+from topmast_core.algorithms.geometry import unit
+from topmast_core.structure.model import Model
+from topmast_core.structure.operators import Operator, Symmetry
 
 SAME_CENTRE = 3.0  # Å, within which a moved copy's centre counts as another's
 SAME_ANGLE = 6.0  # degrees

@@ -4,10 +4,10 @@ import numpy as np
 from scipy import special
 
 from topmast_core.chemistry.polymer import ANCHOR, TRACED
-from topmast_core.detection import Readings
-from topmast_core.evidence import letter_evidence, residue_evidence
-from topmast_core.fragments import Fragments
-from topmast_core.sequences import Sequences
+from topmast_core.sequences.entities import Sequences
+from topmast_core.tracing.evidence import letter_evidence, residue_evidence
+from topmast_core.tracing.fragments import Fragments
+from topmast_core.tracing.readings import Readings
 
 CONFIRMING_SHIFT = 1.6  # Å; a reading that settles further off is of some other residue
 WORST_EVIDENCE = -2.0  # log odds; one residue in weak density does not refute its whole stretch

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from topmast_core.density import DensityMap
-from topmast_core.half_map_result import HALF_MAPS_FILE, CrossValidation, Curve, HalfMapResult
-from topmast_core.model import Model
-from topmast_core.model_density import map_model_fsc
-from topmast_core.shells import BROADEST, ShellCorrelation
-from topmast_core.source_file import OutputFile, OutputFiles
+from topmast_core.files.source_file import OutputFile, OutputFiles
+from topmast_core.maps.density import DensityMap
+from topmast_core.maps.model_density import map_model_fsc
+from topmast_core.maps.shells import BROADEST, ShellCorrelation
+from topmast_core.results.half_maps import HALF_MAPS_FILE, CrossValidation, Curve, HalfMapResult
 from topmast_core.stage import give_notice
+from topmast_core.structure.model import Model
 from topmast_detector.half_maps import HalfMaps, sharpen
 
 WIDEST_GAP = 0.1  # of FSC; a rule of thumb, since every refinement favours its own half a little

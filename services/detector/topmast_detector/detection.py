@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import special
 
-from topmast_core.density import DensityMap
-from topmast_core.detection import Detection
+from topmast_core.maps.density import DensityMap
+from topmast_core.tracing.readings import Detection
 from topmast_detector.outputs import CELL, GRID, TRACING_CHANNELS, VOXELS_PER_CELL
 from topmast_detector.tiles import scan
 
@@ -19,7 +19,7 @@ def detect(prepared: DensityMap) -> Detection:
     """Where Cα and backbone are likely, with the frame of the residue at each likely Cα."""
     found = scan(prepared, TRACING_CHANNELS, _sparse)
     arrays = {name: np.concatenate([tile[name] for tile in found]) for name in found[0]}
-    arrays["anchor_landmarks"] += prepared.origin
+    arrays["ca_landmarks"] += prepared.origin
     return Detection(origin=prepared.origin, **arrays)
 
 
@@ -34,9 +34,9 @@ def _sparse(corner: np.ndarray, cells: np.ndarray) -> dict[str, np.ndarray]:
     backbone = special.softmax(classes, axis=-1)[..., :3].sum(-1)
     is_ca, is_backbone = ca > LEAST_PROBABILITY, backbone > LEAST_BACKBONE_PROBABILITY
     return {
-        "anchor_voxels": voxels[is_ca],
-        "anchor_probability": ca[is_ca],
-        "anchor_landmarks": landmarks[np.nonzero(is_ca)[0]],
+        "ca_voxels": voxels[is_ca],
+        "ca_probability": ca[is_ca],
+        "ca_landmarks": landmarks[np.nonzero(is_ca)[0]],
         "backbone_voxels": voxels[is_backbone],
         "backbone_probability": backbone[is_backbone],
         "nucleic_cells": corner + CELL * nucleic + (CELL - 1) / 2,

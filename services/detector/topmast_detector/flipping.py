@@ -1,8 +1,8 @@
 """The mirrored map that a model of the other hand belongs to."""
 
-from topmast_core.map_io import map_file, read_map
-from topmast_core.result import FLIPPED_MAP_FILE
-from topmast_core.source_file import OutputFiles, SourceFile
+from topmast_core.files.source_file import OutputFiles, SourceFile
+from topmast_core.maps.mrc import map_file, read_map
+from topmast_core.results.result import FLIPPED_MAP_FILE
 
 
 def flipped_map(file: SourceFile, *, voxel_size: float | None = None) -> OutputFiles:

@@ -8,14 +8,14 @@ that the grid network missed. Candidates may contradict each other; the tracer c
 import numpy as np
 from scipy.spatial import KDTree
 
-from topmast_core.density import DensityMap
-from topmast_core.detection import BACKBONE, NEXT, PREVIOUS, Frames, Readings
-from topmast_core.geometry import frame_angle, frame_axes
-from topmast_core.mean_shift import absorb
-from topmast_core.model import Model
+from topmast_core.algorithms.geometry import frame_angle, frame_axes
+from topmast_core.algorithms.mean_shift import absorb
+from topmast_core.maps.density import DensityMap
 from topmast_core.stage import report_progress
+from topmast_core.structure.model import Model
+from topmast_core.tracing.readings import BACKBONE, NEXT, PREVIOUS, Frames, Readings
+from topmast_detector.frame_reading import read, read_model
 from topmast_detector.legibility import legible
-from topmast_detector.reading import read, read_model
 
 SAME_DISTANCE, SAME_ANGLE = 1.0, 35.0  # Å and degrees within which two frames are one candidate
 LEAST_KEPT = -2.0  # log odds of being right

@@ -3,16 +3,16 @@
 import numpy as np
 from scipy import ndimage
 
-from topmast_core.blocks import block_shape
-from topmast_core.density import DensityMap
 from topmast_core.errors import InputError
-from topmast_core.half_map_result import GOLD_STANDARD, SHARPENED_MAP_FILE
-from topmast_core.map_io import map_file, read_companion
+from topmast_core.files.source_file import OutputFiles, SourceFile
+from topmast_core.maps.blocks import block_shape
+from topmast_core.maps.density import DensityMap
+from topmast_core.maps.mrc import map_file, read_companion
+from topmast_core.maps.shells import BROADEST, ShellCorrelation, Shells
 from topmast_core.record import Record
-from topmast_core.shells import BROADEST, ShellCorrelation, Shells
-from topmast_core.source_file import OutputFiles, SourceFile
+from topmast_core.results.half_maps import GOLD_STANDARD, SHARPENED_MAP_FILE
+from topmast_core.results.survey import Survey
 from topmast_core.stage import give_notice
-from topmast_core.survey import Survey
 from topmast_detector.solvent import particle_blocks, solvent_level
 
 MASK_SOFTNESS = 3.0  # Å; so soft a mask adds no correlation of its own

@@ -7,7 +7,7 @@ several precise ones close together, even where it is too poor for more than its
 import numpy as np
 from scipy.spatial import KDTree
 
-from topmast_core.detection import Readings
+from topmast_core.tracing.readings import Readings
 
 PRECISE_ERROR, PRECISE_RIGHT = 0.5, 1.0  # Å expected of a frame's landmarks, and its log odds
 CLUSTER_SIZE, CLUSTER_RADIUS = 5, 15.0  # precise frames, and Å

@@ -11,7 +11,7 @@ from typing import Protocol
 import numpy as np
 import torch
 
-from topmast_core.chosen_weights import chosen_weights
+from topmast_core.execution.chosen_weights import chosen_weights
 from topmast_core.stage import give_notice
 from topmast_detector.device import choose_device, describe, fastest_dtype
 from topmast_detector.grid_network import GridNetwork

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from topmast_core.amino_acids import LETTERS
-from topmast_core.detection import LANDMARKS, PARTS
+from topmast_core.chemistry.amino_acids import LETTERS
+from topmast_core.tracing.readings import LANDMARKS, PARTS
 
 CELL = 2  # Å, and voxels: the grid network works on cells of 2³ voxels
 VOXELS_PER_CELL = CELL**3

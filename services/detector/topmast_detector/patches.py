@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from topmast_core.compiling import compiled_fast
-from topmast_core.geometry import frame_axes
+from topmast_core.algorithms.geometry import frame_axes
+from topmast_core.execution.compiling import compiled_fast
 
 CENTRE = np.array([-0.1, -0.4, -0.9])  # Å, between Cα and Cβ
 FINE_RADIUS = 6.4  # Å; points are 1 Å apart within it, and 2 Å apart out to about 10 Å

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import ndimage, special
 
-from topmast_core.blocks import block_shape
-from topmast_core.density import DensityMap
 from topmast_core.errors import NothingBuiltError
-from topmast_core.levelling import levelled
+from topmast_core.maps.blocks import block_shape
+from topmast_core.maps.density import DensityMap
+from topmast_core.maps.levelling import levelled
 from topmast_core.stage import give_notice
 from topmast_detector.networks import networks
 from topmast_detector.outputs import GRID

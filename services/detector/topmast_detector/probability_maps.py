@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import special
 
-from topmast_core.amino_acids import LETTERS, NAMES
-from topmast_core.density import DensityMap
+from topmast_core.chemistry.amino_acids import LETTERS, NAMES
+from topmast_core.maps.density import DensityMap
 from topmast_detector.outputs import ATOM_CLASSES, GRID, GRID_CHANNELS
 from topmast_detector.tiles import cells_to_voxels, scan
 

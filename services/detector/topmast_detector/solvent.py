@@ -3,13 +3,13 @@
 import numpy as np
 from scipy import ndimage
 
-from topmast_core.blocks import block_shape, per_block
-from topmast_core.density import DensityMap
 from topmast_core.errors import InputError
-from topmast_core.levelling import block_gains
-from topmast_core.levels import judge_levels
-from topmast_core.map_io import read_companion, read_map
-from topmast_core.source_file import SourceFile
+from topmast_core.files.source_file import SourceFile
+from topmast_core.maps.blocks import block_shape, per_block
+from topmast_core.maps.density import DensityMap
+from topmast_core.maps.levelling import block_gains
+from topmast_core.maps.levels import judge_levels
+from topmast_core.maps.mrc import read_companion, read_map
 
 STRONG_BLOCKS = 100  # what so many blocks reach is strong protein; fewer could be a hot spot
 BULK_BLOCKS = 2.5  # the σ over which bulk is judged

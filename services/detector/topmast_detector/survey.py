@@ -5,10 +5,10 @@ from typing import Literal
 import numpy as np
 from scipy import ndimage
 
-from topmast_core.density import DensityMap
+from topmast_core.execution.threads import map_in_threads
+from topmast_core.maps.density import DensityMap
+from topmast_core.results.survey import Survey
 from topmast_core.stage import give_notice
-from topmast_core.survey import Survey
-from topmast_core.threads import map_in_threads
 from topmast_detector.detection import detect
 from topmast_detector.growth import settle
 from topmast_detector.preparation import SAMPLE_SIDE, fullest_corners
@@ -58,14 +58,13 @@ def _look(sample: np.ndarray) -> np.ndarray:
     """(3,) a weight, and with it the sums of the log odds of being mirrored and of resolution."""
     density = DensityMap(values=sample, origin=np.zeros(3), voxel_size=np.ones(3))
     found = detect(density)
-    heat = np.zeros(found.anchor_voxels.max(axis=0, initial=0) + 1, np.float32)
-    heat[tuple(found.anchor_voxels.T)] = found.anchor_probability
+    heat = np.zeros(found.ca_voxels.max(axis=0, initial=0) + 1, np.float32)
+    heat[tuple(found.ca_voxels.T)] = found.ca_probability
     peaks = (
-        found.anchor_probability
-        * (ndimage.maximum_filter(heat, 3) == heat)[tuple(found.anchor_voxels.T)]
+        found.ca_probability * (ndimage.maximum_filter(heat, 3) == heat)[tuple(found.ca_voxels.T)]
     )
     best = np.argsort(-peaks, kind="stable")[: min(FRAMES_PER_SAMPLE, np.count_nonzero(peaks))]
-    readings = settle(density, found.anchor_landmarks[best, :3], passes=3)
+    readings = settle(density, found.ca_landmarks[best, :3], passes=3)
     heard = np.argsort(-readings.near_anchor, kind="stable")[: int(HEARD_SHARE * len(best))]
     weights = peaks[best[heard]]
     return np.array(

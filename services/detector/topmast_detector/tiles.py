@@ -7,10 +7,10 @@ from typing import TypeVar
 import numpy as np
 from scipy import ndimage
 
-from topmast_core.blocks import block_shape
-from topmast_core.density import DensityMap
+from topmast_core.execution.threads import map_in_threads
+from topmast_core.maps.blocks import block_shape
+from topmast_core.maps.density import DensityMap
 from topmast_core.stage import report_progress
-from topmast_core.threads import map_in_threads
 from topmast_detector.grid_network import SIDE_MULTIPLE
 from topmast_detector.networks import networks
 from topmast_detector.outputs import CELL, GRID, VOXELS_PER_CELL

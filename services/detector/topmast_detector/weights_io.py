@@ -9,7 +9,7 @@ from safetensors.torch import save_file
 from torch import nn
 
 from topmast_core.errors import InputError
-from topmast_core.files import atomic_path
+from topmast_core.files.atomic import atomic_path
 
 SHIPPED = Path(__file__).parent / "weights"
 WEIGHTS_FORMAT = "1"

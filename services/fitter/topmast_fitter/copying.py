@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree, distance
 
-from topmast_core.grouping import groups
+from topmast_core.algorithms.grouping import groups
 from topmast_core.structure.from_model import chain_names
 from topmast_core.structure.structure import Link, Structure
 from topmast_core.structure.views import View

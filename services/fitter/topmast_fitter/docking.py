@@ -7,20 +7,20 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial import distance
 
-from topmast_core.density import DensityMap
+from topmast_core.algorithms.geometry import superpose
+from topmast_core.algorithms.grouping import groups
 from topmast_core.errors import NothingBuiltError
-from topmast_core.geometry import superpose
-from topmast_core.grouping import groups
-from topmast_core.model import Model
+from topmast_core.maps.density import DensityMap
 from topmast_core.record import Record, Shape
 from topmast_core.stage import give_notice, report_progress
+from topmast_core.structure.model import Model
 from topmast_core.structure.structure import Structure
 from topmast_core.structure.views import View, protein_of
-from topmast_fitter.confidence import LEAST_TRUST, residue_trust
 from topmast_fitter.domains import split_domains
 from topmast_fitter.field import Field
 from topmast_fitter.molecules import Molecule, join_domains, nearest_label
-from topmast_fitter.packing import Placement, Space, pack
+from topmast_fitter.plddt import LEAST_TRUST, residue_trust
+from topmast_fitter.pose_choice import Placement, Space, pack
 from topmast_fitter.poses import Poses
 from topmast_fitter.vesper import DISTINCT, SIGNIFICANT, Body, judge, search
 

@@ -10,15 +10,15 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from topmast_core.density import DensityMap
-from topmast_core.fragments import Fragments
-from topmast_core.geometry import IDEAL_CB, superpose, to_map_frame
-from topmast_core.grouping import groups
+from topmast_core.algorithms.geometry import IDEAL_CB, superpose, to_map_frame
+from topmast_core.algorithms.grouping import groups
+from topmast_core.maps.density import DensityMap
 from topmast_core.stage import give_notice, report_progress
-from topmast_fitter.anchors import Traced, bend
+from topmast_core.tracing.fragments import Fragments
 from topmast_fitter.domains import split_domains
 from topmast_fitter.field import Field
-from topmast_fitter.packing import Placement, pack
+from topmast_fitter.pins import Traced, bend
+from topmast_fitter.pose_choice import Placement, pack
 from topmast_fitter.poses import Poses
 from topmast_fitter.proposals import beyond, propose
 from topmast_fitter.templates import Template, Templates

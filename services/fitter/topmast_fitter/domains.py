@@ -4,7 +4,7 @@ import numpy as np
 from scipy import linalg, ndimage
 from scipy.spatial import distance
 
-from topmast_fitter.confidence import LEAST_TRUST
+from topmast_fitter.plddt import LEAST_TRUST
 
 CONTACT_DISTANCE = 9.0  # Å between Cα
 SMALLEST_DOMAIN = 50  # residues; a smaller body fits anywhere

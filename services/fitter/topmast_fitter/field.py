@@ -11,8 +11,8 @@ from functools import cached_property
 import numpy as np
 from scipy import ndimage
 
-from topmast_core.density import DensityMap
-from topmast_core.vectors import shift_vectors
+from topmast_core.maps.density import DensityMap
+from topmast_core.maps.shift_vectors import shift_vectors
 
 # The paper's 8 Å sees only an outline, which a domain inside an assembly does not have.
 COARSE_BANDWIDTH, COARSE_SPACING = 4.0, 2.0  # Å; shows helices and sheets

@@ -1,6 +1,6 @@
 """Collecting a job's templates, from the user's files and from the site's predictor."""
 
-from topmast_core.sequences import Sequences
+from topmast_core.sequences.entities import Sequences
 from topmast_core.stage import give_notice
 from topmast_core.structure.structure import Structure
 from topmast_fitter.predictor import site_predictor
@@ -13,7 +13,7 @@ def gather_templates(sequences: Sequences, files: list[Structure]) -> Templates:
     if not files and not predictor:
         return Templates(templates=())
     # Imported late, since every build runs this stage and most have nothing to align.
-    from topmast_fitter.alignment import align_chains, best_templates
+    from topmast_fitter.sequence_matching import align_chains, best_templates
 
     found: list[Template] = []
     for source, file in enumerate(files):

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from topmast_core.fragments import Fragments
-from topmast_core.geometry import superpose
+from topmast_core.algorithms.geometry import superpose
 from topmast_core.stage import report_progress
-from topmast_fitter.anchors import MATCH_DISTANCE, NONE, Traced, bend
+from topmast_core.tracing.fragments import Fragments
+from topmast_fitter.pins import MATCH_DISTANCE, NONE, Traced, bend
 from topmast_fitter.proposals import beyond, propose
 from topmast_fitter.templates import Template, Templates
 

@@ -4,7 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
-from topmast_fitter.packing import Placement
+from topmast_fitter.pose_choice import Placement
 
 HINGE_SLACK = 15.0  # Å by which a linker may fall short, since a cut is seldom right at the hinge
 LINKER_REACH = 3.3  # Å for each residue of an extended linker

@@ -4,10 +4,10 @@ from typing import Annotated, Self
 
 import numpy as np
 
-from topmast_core.compiling import compiled_fast
-from topmast_core.density import DensityMap
+from topmast_core.execution.compiling import compiled_fast
+from topmast_core.execution.threads import map_in_threads
+from topmast_core.maps.density import DensityMap
 from topmast_core.record import Record, Shape
-from topmast_core.threads import map_in_threads
 
 FIRST_STEP, LAST_STEP = 0.6, 0.03  # voxels that the atoms move, as a root mean square
 MOST_STEPS = 40

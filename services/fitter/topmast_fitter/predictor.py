@@ -10,11 +10,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from topmast_core.amino_acids import CA
+from topmast_core.chemistry.amino_acids import CA
 from topmast_core.errors import InputError, TopmastError
-from topmast_core.files import atomic_path
-from topmast_core.sequences import PolymerEntity
-from topmast_core.source_file import SourceFile
+from topmast_core.files.atomic import atomic_path
+from topmast_core.files.source_file import SourceFile
+from topmast_core.sequences.entities import PolymerEntity
 from topmast_core.stage import give_notice, owner
 from topmast_core.structure.reading import import_model, read_protein
 from topmast_core.structure.structure import Structure

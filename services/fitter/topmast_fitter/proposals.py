@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import ndimage
 
-from topmast_core.fragments import Fragments
-from topmast_fitter.anchors import MATCH_DISTANCE, NONE, Traced
+from topmast_core.tracing.fragments import Fragments
+from topmast_fitter.pins import MATCH_DISTANCE, NONE, Traced
 from topmast_fitter.templates import Template
 
 # Log odds for each residue. The best is less than a clear reading's, so the map has the last word.

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from topmast_core.fit_result import FitResult, FittedChain, FittedPart, RigidPose
-from topmast_core.result import MODEL_FILE
-from topmast_core.source_file import OutputFile, OutputFiles
+from topmast_core.files.source_file import OutputFile, OutputFiles
+from topmast_core.results.fit import FitResult, FittedChain, FittedPart, RigidPose
+from topmast_core.results.result import MODEL_FILE
 from topmast_core.structure.header import without_frame
 from topmast_core.structure.structure import Structure
 from topmast_core.structure.views import View, protein_of

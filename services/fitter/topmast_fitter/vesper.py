@@ -9,11 +9,11 @@ from scipy import fft
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
-from topmast_core.amino_acids import CA, CB
-from topmast_core.density import DensityMap
-from topmast_core.mean_shift import absorb
-from topmast_core.threads import map_in_threads
-from topmast_core.vectors import blur_atoms
+from topmast_core.algorithms.mean_shift import absorb
+from topmast_core.chemistry.amino_acids import CA, CB
+from topmast_core.execution.threads import map_in_threads
+from topmast_core.maps.density import DensityMap
+from topmast_core.maps.shift_vectors import blur_atoms
 from topmast_fitter.field import COARSE_BANDWIDTH, Field
 from topmast_fitter.poses import Poses, refine
 

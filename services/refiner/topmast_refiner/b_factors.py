@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from topmast_core.density import DensityMap
-from topmast_core.model import Model
-from topmast_core.model_density import masked_powers
-from topmast_core.shells import BROADEST
+from topmast_core.maps.density import DensityMap
+from topmast_core.maps.model_density import masked_powers
+from topmast_core.maps.shells import BROADEST
+from topmast_core.structure.model import Model
 from topmast_refiner.constraints import Constraints, residue_keys
 from topmast_refiner.minimisation import minimise
 from topmast_refiner.target import make_target, working_resolution

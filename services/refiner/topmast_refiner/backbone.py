@@ -9,13 +9,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from topmast_core.amino_acids import CA, CB, GLYCINE, PROLINE, C, N, O
-from topmast_core.density import DensityMap
-from topmast_core.geometry import IDEAL_BACKBONE, to_map_frame, unit
-from topmast_core.model import Model
-from topmast_core.stereochemistry import tables
-from topmast_core.threads import map_in_threads
-from topmast_core.torsions import OMEGA, PHI, PSI, ramachandran_kinds, residue_torsions
+from topmast_core.algorithms.geometry import IDEAL_BACKBONE, to_map_frame, unit
+from topmast_core.chemistry.amino_acids import CA, CB, GLYCINE, PROLINE, C, N, O
+from topmast_core.execution.threads import map_in_threads
+from topmast_core.maps.density import DensityMap
+from topmast_core.structure.model import Model
+from topmast_core.structure.stereochemistry import tables
+from topmast_core.structure.torsions import OMEGA, PHI, PSI, ramachandran_kinds, residue_torsions
 from topmast_refiner.target import Target
 
 SPINS = 32  # before a proline, every other one is cis

@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from topmast_core.model import Model
 from topmast_core.structure.links import stated_links
+from topmast_core.structure.model import Model
 from topmast_core.structure.structure import LinkKind
 from topmast_core.structure.views import View
 

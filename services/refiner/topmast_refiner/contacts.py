@@ -3,13 +3,13 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from topmast_core.amino_acids import CB, PROLINE, SLOTS, N, O
+from topmast_core.algorithms.geometry import unit
+from topmast_core.chemistry.amino_acids import CB, PROLINE, SLOTS, N, O
 from topmast_core.chemistry.slots import slot_elements, slot_names
-from topmast_core.geometry import unit
-from topmast_core.model import Model
-from topmast_core.secondary_structure import secondary_structure
-from topmast_core.stereochemistry import SG
 from topmast_core.structure.links import bridged, one_each
+from topmast_core.structure.model import Model
+from topmast_core.structure.secondary_structure import secondary_structure
+from topmast_core.structure.stereochemistry import SG
 from topmast_refiner.constraints import Constraints
 
 CARBON, POLAR, SULFUR, FOREIGN = range(4)

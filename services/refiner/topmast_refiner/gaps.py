@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
-from topmast_core.amino_acids import CA, CB, C, N, O
-from topmast_core.density import DensityMap
-from topmast_core.geometry import CA_STEP, unit
-from topmast_core.model import Model
+from topmast_core.algorithms.geometry import CA_STEP, unit
+from topmast_core.chemistry.amino_acids import CA, CB, C, N, O
+from topmast_core.maps.density import DensityMap
+from topmast_core.structure.model import Model
 from topmast_refiner.target import Target
 
 LONGEST_GAP, LONGEST_EXTENSION = 10, 4  # residues

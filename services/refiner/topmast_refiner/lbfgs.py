@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from topmast_core.compiling import compiled_fast
+from topmast_core.execution.compiling import compiled_fast
 
 MEMORY = 8
 LONGEST_STEP = 0.4  # of any one variable

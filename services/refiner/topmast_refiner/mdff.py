@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from topmast_core.amino_acids import ATOM_NAMES
-from topmast_core.density import DensityMap
-from topmast_core.model import Model
-from topmast_core.model_density import around
+from topmast_core.chemistry.amino_acids import ATOM_NAMES
+from topmast_core.maps.density import DensityMap
+from topmast_core.maps.model_density import around
 from topmast_core.stage import report_progress
+from topmast_core.structure.model import Model
 from topmast_refiner.b_factors import fit_b_factors
+from topmast_refiner.gapless_pdb import as_stretches, to_pdb
 from topmast_refiner.installed import require_openmm
-from topmast_refiner.stretches import as_stretches, to_pdb
 
 FORCE_FIELD = "amber14-all.xml"
 MAP_WEIGHT = 0.5 * 4.184  # kJ/mol for each dalton at the map's peak: the paper's 0.5 kcal/mol

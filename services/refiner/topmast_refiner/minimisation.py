@@ -9,8 +9,8 @@ import numpy as np
 from scipy import special
 
 from topmast_core.chemistry.polymer import ANCHOR
-from topmast_core.model import Model
-from topmast_core.threads import threaded_map
+from topmast_core.execution.threads import threaded_map
+from topmast_core.structure.model import Model
 from topmast_refiner import misfit
 from topmast_refiner.lbfgs import Descent
 from topmast_refiner.restraints import Restraints

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from topmast_core.compiling import compiled_fast
+from topmast_core.execution.compiling import compiled_fast
 
 REACH = math.sqrt(11)  # standard deviations at which the profile ends
 AREA = 256 / 315  # under the profile

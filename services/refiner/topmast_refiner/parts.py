@@ -7,10 +7,10 @@ from itertools import count
 import numpy as np
 from scipy.spatial import KDTree
 
-from topmast_core.model import Model
-from topmast_core.model_density import MARGIN
+from topmast_core.execution.threads import map_in_threads
+from topmast_core.maps.model_density import MARGIN
 from topmast_core.stage import report_progress
-from topmast_core.threads import map_in_threads
+from topmast_core.structure.model import Model
 from topmast_refiner.constraints import Constraints
 
 LARGEST_BOX = 160.0**3  # Å³

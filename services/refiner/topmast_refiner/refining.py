@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from topmast_core.amino_acids import CB
-from topmast_core.density import DensityMap
-from topmast_core.model import Model, backbone_atoms
+from topmast_core.chemistry.amino_acids import CB
+from topmast_core.maps.density import DensityMap
+from topmast_core.structure.model import Model, backbone_atoms
 from topmast_core.structure.structure import Structure
 from topmast_refiner.backbone import build_backbone
 from topmast_refiner.constraints import UNCONSTRAINED, Constraints

@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from topmast_core.density import DensityMap
 from topmast_core.errors import InputError
-from topmast_core.model import Model
-from topmast_core.model_density import map_model_correlation
+from topmast_core.files.source_file import OutputFile, OutputFiles
+from topmast_core.maps.density import DensityMap
+from topmast_core.maps.model_density import map_model_correlation
 from topmast_core.record import Record
-from topmast_core.refinement_result import ModelQuality, RefineResult
-from topmast_core.source_file import OutputFile, OutputFiles
+from topmast_core.results.refinement import ModelQuality, RefineResult
 from topmast_core.stage import give_notice
-from topmast_core.stereochemistry import summarise_geometry
 from topmast_core.structure.annotating import with_implied_links
+from topmast_core.structure.model import Model
+from topmast_core.structure.stereochemistry import summarise_geometry
 from topmast_core.structure.structure import Structure
 from topmast_core.structure.views import protein_of
 from topmast_core.structure.writing import to_mmcif

@@ -6,11 +6,11 @@ import numpy as np
 from scipy import ndimage, sparse
 from scipy.spatial import KDTree
 
-from topmast_core import stereochemistry as stereo
-from topmast_core.amino_acids import CB, C, N, O
+from topmast_core.chemistry.amino_acids import CB, C, N, O
 from topmast_core.chemistry.polymer import ANCHOR, FOURTH
-from topmast_core.model import Model
-from topmast_core.torsions import dihedrals
+from topmast_core.structure import stereochemistry as stereo
+from topmast_core.structure.model import Model
+from topmast_core.structure.torsions import dihedrals
 from topmast_refiner import contacts, strain
 from topmast_refiner.constraints import Constraints
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from topmast_core.amino_acids import CA, O
+from topmast_core.algorithms.geometry import superpose
+from topmast_core.chemistry.amino_acids import CA, O
 from topmast_core.chemistry.components import standard_components
-from topmast_core.geometry import superpose
-from topmast_core.model import Model
 from topmast_core.structure.from_model import atoms_of
+from topmast_core.structure.model import Model
 from topmast_core.structure.structure import Atoms, Structure
 from topmast_core.structure.views import STAND_INS, View
 

@@ -6,17 +6,17 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from topmast_core.density import DensityMap
 from topmast_core.errors import TopmastError
-from topmast_core.map_io import write_map
-from topmast_core.model import Model
-from topmast_core.model_density import around
-from topmast_core.stereochemistry import HAS_SLOT
+from topmast_core.maps.density import DensityMap
+from topmast_core.maps.model_density import around
+from topmast_core.maps.mrc import write_map
+from topmast_core.structure.model import Model
 from topmast_core.structure.reading import read_protein
+from topmast_core.structure.stereochemistry import HAS_SLOT
 from topmast_refiner.b_factors import fit_b_factors
+from topmast_refiner.gapless_pdb import as_stretches, to_pdb
 from topmast_refiner.gaps import IN_LOOP, with_gaps_listed
 from topmast_refiner.installed import find_rosetta
-from topmast_refiner.stretches import as_stretches, to_pdb
 from topmast_refiner.target import working_resolution
 
 STAGES = {  # Hybridize's three score functions: weights, and the weight of the map

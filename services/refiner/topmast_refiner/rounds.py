@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from topmast_core.density import DensityMap
-from topmast_core.model import Model
+from topmast_core.maps.density import DensityMap
+from topmast_core.structure.model import Model
 from topmast_refiner.b_factors import on_map_scale
 from topmast_refiner.backbone import build_backbone
 from topmast_refiner.constraints import Constraints, residue_keys

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from topmast_core.amino_acids import CB, SLOTS
-from topmast_core.geometry import to_map_frame
-from topmast_core.grouping import groups
-from topmast_core.model import Model
-from topmast_core.stereochemistry import HAS_SLOT, tables
-from topmast_core.threads import map_in_threads
-from topmast_core.torsions import PHI, PSI, residue_torsions
+from topmast_core.algorithms.geometry import to_map_frame
+from topmast_core.algorithms.grouping import groups
+from topmast_core.chemistry.amino_acids import CB, SLOTS
+from topmast_core.execution.threads import map_in_threads
+from topmast_core.structure.model import Model
+from topmast_core.structure.stereochemistry import HAS_SLOT, tables
+from topmast_core.structure.torsions import PHI, PSI, residue_torsions
 from topmast_refiner.constraints import Constraints
-from topmast_refiner.packing import pack
+from topmast_refiner.rotamer_choice import pack
 from topmast_refiner.target import Target, slot_masses
 
 SHORTLIST = 24  # conformers of a residue that are tried against its neighbours

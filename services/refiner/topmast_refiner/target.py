@@ -12,12 +12,12 @@ from scipy import ndimage
 
 from topmast_core.chemistry.polymer import Polymer
 from topmast_core.chemistry.slots import slot_elements
-from topmast_core.density import DensityMap
-from topmast_core.levelling import levelled
-from topmast_core.model import Model
-from topmast_core.model_density import B_PER_VARIANCE, around, estimate_resolution, soft_mask
-from topmast_core.shells import ShellCorrelation, Shells
-from topmast_core.threads import map_in_threads, together
+from topmast_core.execution.threads import map_in_threads, together
+from topmast_core.maps.density import DensityMap
+from topmast_core.maps.levelling import levelled
+from topmast_core.maps.model_density import B_PER_VARIANCE, around, estimate_resolution, soft_mask
+from topmast_core.maps.shells import ShellCorrelation, Shells
+from topmast_core.structure.model import Model
 from topmast_refiner import misfit
 from topmast_refiner.constraints import Constraints
 

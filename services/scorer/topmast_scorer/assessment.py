@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from topmast_core.density import DensityMap
-from topmast_core.model import Model
-from topmast_core.model_density import map_model_correlation, map_model_fsc
-from topmast_core.quality import Quality
-from topmast_core.stereochemistry import summarise_geometry
+from topmast_core.maps.density import DensityMap
+from topmast_core.maps.model_density import map_model_correlation, map_model_fsc
+from topmast_core.results.quality import Quality
+from topmast_core.structure.model import Model
+from topmast_core.structure.stereochemistry import summarise_geometry
 from topmast_core.structure.structure import Structure
 
 

@@ -5,9 +5,9 @@ from scipy import ndimage
 from scipy.spatial import KDTree
 
 from topmast_core.chemistry.polymer import PROTEIN
-from topmast_core.density import DensityMap
-from topmast_core.model import Model
-from topmast_core.result import Completeness
+from topmast_core.maps.density import DensityMap
+from topmast_core.results.result import Completeness
+from topmast_core.structure.model import Model
 from topmast_core.structure.structure import Structure
 from topmast_core.structure.views import view_of
 from topmast_scorer.confidence import is_given

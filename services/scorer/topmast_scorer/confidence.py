@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 from scipy import special
 
-from topmast_core.detection import Readings
-from topmast_core.model import Model
+from topmast_core.structure.model import Model
+from topmast_core.tracing.readings import Readings
 from topmast_scorer.daq import window_mean
 from topmast_scorer.identity import judge_identity, tolerant_evidence
 from topmast_scorer.register import IN_REGISTER, register_posterior

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from topmast_core.algorithms.grouping import groups
 from topmast_core.chemistry.polymer import STEM
-from topmast_core.grouping import groups
-from topmast_core.model import Model
-from topmast_core.sequences import PolymerEntity
+from topmast_core.sequences.entities import PolymerEntity
+from topmast_core.structure.model import Model
 from topmast_scorer.confidence import KEPT, NAMED
 from topmast_scorer.scores import ScoredModel
 

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import ndimage, special
 
-from topmast_core.detection import Readings
-from topmast_core.grouping import groups
-from topmast_core.model import Model
+from topmast_core.algorithms.grouping import groups
+from topmast_core.structure.model import Model
+from topmast_core.tracing.readings import Readings
 
 WINDOW = 19  # residues
 

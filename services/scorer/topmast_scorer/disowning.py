@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from topmast_core.model import Model
+from topmast_core.structure.model import Model
 from topmast_scorer.confidence import is_given
 from topmast_scorer.scores import ScoredModel
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from topmast_core.density import DensityMap
-from topmast_core.model import Model
-from topmast_core.vectors import blur_atoms, shift_vectors
+from topmast_core.maps.density import DensityMap
+from topmast_core.maps.shift_vectors import blur_atoms, shift_vectors
+from topmast_core.structure.model import Model
 
 SPACING = 2.0  # Å
 MODEL_RESOLUTION = 5.0  # Å

@@ -8,9 +8,9 @@ from scipy.optimize import linear_sum_assignment
 from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 from scipy.spatial import KDTree
 
-from topmast_core.grouping import groups
-from topmast_core.model import Model
-from topmast_core.secondary_structure import secondary_structure
+from topmast_core.algorithms.grouping import groups
+from topmast_core.structure.model import Model
+from topmast_core.structure.secondary_structure import secondary_structure
 
 NEAR = 3.0  # Å
 GDT_CUTS = (1, 2, 4, 8)  # Å

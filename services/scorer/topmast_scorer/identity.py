@@ -11,11 +11,11 @@ from functools import cache
 import numpy as np
 from scipy import special
 
+from topmast_core.algorithms.grouping import groups
 from topmast_core.chemistry.polymer import Polymer
-from topmast_core.detection import Readings
-from topmast_core.evidence import letter_evidence
-from topmast_core.grouping import groups
-from topmast_core.model import Model
+from topmast_core.structure.model import Model
+from topmast_core.tracing.evidence import letter_evidence
+from topmast_core.tracing.readings import Readings
 from topmast_scorer.register import IN_REGISTER, LOST, register_posterior
 
 # Shares of the letters that hold, each with its prior: a relative's, a mutant's, and the specimen's

@@ -6,8 +6,8 @@ the model moves exactly with the origin.
 
 import numpy as np
 
-from topmast_core.density import DensityMap
-from topmast_core.model import Model
+from topmast_core.maps.density import DensityMap
+from topmast_core.structure.model import Model
 from topmast_core.structure.structure import Structure
 from topmast_scorer.scores import ScoredModel
 

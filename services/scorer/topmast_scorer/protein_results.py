@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from topmast_core.grouping import groups
-from topmast_core.result import ChainResult, ChangedResidue, ProteinResult
+from topmast_core.algorithms.grouping import groups
+from topmast_core.results.result import ChainResult, ChangedResidue, ProteinResult
 from topmast_scorer.assessment import rounded
 from topmast_scorer.scores import ScoredModel
 

@@ -2,21 +2,21 @@
 
 from typing import Any
 
-from topmast_core.density import DensityMap
 from topmast_core.errors import NothingBuiltError
-from topmast_core.result import (
+from topmast_core.execution.threads import together
+from topmast_core.files.source_file import OutputFile, OutputFiles
+from topmast_core.maps.density import DensityMap
+from topmast_core.results.result import (
     CONFIDENT_MODEL_FILE,
     MODEL_FILE,
     BuildResult,
     RankedModel,
 )
-from topmast_core.sequence_warnings import sequence_warnings
-from topmast_core.source_file import OutputFile, OutputFiles
+from topmast_core.results.sequence_warnings import sequence_warnings
+from topmast_core.results.survey import Survey, VoxelCheck
 from topmast_core.structure.from_model import as_structure, chain_names
 from topmast_core.structure.structure import Structure
 from topmast_core.structure.writing import to_mmcif
-from topmast_core.survey import Survey, VoxelCheck
-from topmast_core.threads import together
 from topmast_scorer.assessment import assess
 from topmast_scorer.completeness import completeness
 from topmast_scorer.confidence import NAMED, is_given

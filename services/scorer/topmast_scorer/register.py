@@ -6,8 +6,8 @@ have to slide for the side chains to fit, or that no slide helps.
 
 import numpy as np
 
-from topmast_core.grouping import groups
-from topmast_core.model import Model
+from topmast_core.algorithms.grouping import groups
+from topmast_core.structure.model import Model
 
 SHIFTS = np.arange(-5, 6)  # residues: the density at position i is that of residue i + shift
 IN_REGISTER = len(SHIFTS) // 2

@@ -5,12 +5,12 @@ from typing import Annotated, TypedDict
 import numpy as np
 from scipy.spatial import KDTree
 
-from topmast_core.density import DensityMap
-from topmast_core.detection import Readings
-from topmast_core.grouping import groups
-from topmast_core.model import Model
+from topmast_core.algorithms.grouping import groups
+from topmast_core.maps.density import DensityMap
 from topmast_core.record import Record, Shape
-from topmast_core.symmetry import Symmetry
+from topmast_core.structure.model import Model
+from topmast_core.structure.operators import Symmetry
+from topmast_core.tracing.readings import Readings
 from topmast_scorer.confidence import KEPT, NAMED, confidences, is_given
 from topmast_scorer.daq import amino_acid_daq
 from topmast_scorer.dot import dot_score
@@ -89,20 +89,20 @@ def score(
     )
 
 
-class PromiseFacts(TypedDict):
+class BackboneWorthFacts(TypedDict):
     expected_right: float
 
 
-class Promise(Record):
+class BackboneWorth(Record):
     expected_right: float  # residues
 
-    def facts(self) -> PromiseFacts:
+    def facts(self) -> BackboneWorthFacts:
         return {"expected_right": self.expected_right}
 
 
-def promise(model: Model, readings: Readings) -> Promise:
+def judge_backbone(model: Model, readings: Readings) -> BackboneWorth:
     """What a backbone is worth, for choosing those to refine."""
-    return Promise(expected_right=confidences(model, readings).right.sum())
+    return BackboneWorth(expected_right=confidences(model, readings).right.sum())
 
 
 def score_by_consensus(

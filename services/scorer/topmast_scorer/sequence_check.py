@@ -4,8 +4,8 @@ from typing import Annotated
 
 import numpy as np
 
-from topmast_core.model import Model
 from topmast_core.record import Record, Shape
+from topmast_core.structure.model import Model
 
 CONFIRMED = 12.0  # log odds of support, which shuffled sequences do not reach
 # Only density that could have confirmed a sequence can refute one.

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from topmast_core.detection import Readings
-from topmast_core.evidence import letter_evidence, link_evidence
-from topmast_core.model import Model
-from topmast_core.stretches import best_rows
+from topmast_core.algorithms.best_runs import best_rows
+from topmast_core.structure.model import Model
+from topmast_core.tracing.evidence import letter_evidence, link_evidence
+from topmast_core.tracing.readings import Readings
 
 WORST_TERM = -4.0  # log odds of one frame or link; refinement distorts a few
 SHORT_GAP = 10  # residues; across so few, stretches vouch for each other

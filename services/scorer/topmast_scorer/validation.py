@@ -5,17 +5,17 @@ from typing import Any
 import numpy as np
 from scipy import ndimage
 
-from topmast_core.density import DensityMap
-from topmast_core.detection import BACKBONE, Readings
+from topmast_core.algorithms.geometry import backbones_from_cas
+from topmast_core.algorithms.grouping import groups
 from topmast_core.errors import InputError
-from topmast_core.evidence import letter_evidence
-from topmast_core.geometry import backbones_from_cas
-from topmast_core.grouping import groups
-from topmast_core.model import Model
-from topmast_core.result import ChainScores, ScoreResult, SuspectStretch
-from topmast_core.source_file import OutputFiles
+from topmast_core.files.source_file import OutputFiles
+from topmast_core.maps.density import DensityMap
+from topmast_core.results.result import ChainScores, ScoreResult, SuspectStretch
+from topmast_core.structure.model import Model
 from topmast_core.structure.structure import Structure
 from topmast_core.structure.views import View, protein_of
+from topmast_core.tracing.evidence import letter_evidence
+from topmast_core.tracing.readings import BACKBONE, Readings
 from topmast_scorer.assessment import assess, rounded
 from topmast_scorer.daq import amino_acid_daq, ca_daq, window_mean
 from topmast_scorer.dot import dot_score

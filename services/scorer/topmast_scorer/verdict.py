@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from topmast_core.result import Completeness, SequenceMatch, Verdict
+from topmast_core.results.result import Completeness, SequenceMatch, Verdict
 from topmast_scorer.confidence import is_given
 from topmast_scorer.scores import ScoredModel
 

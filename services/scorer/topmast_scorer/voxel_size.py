@@ -11,12 +11,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from topmast_core.density import DensityMap
-from topmast_core.geometry import CA_STEP
-from topmast_core.model import Model
-from topmast_core.secondary_structure import secondary_structure, spans
+from topmast_core.algorithms.geometry import CA_STEP
+from topmast_core.maps.density import DensityMap
+from topmast_core.results.survey import VoxelCheck
 from topmast_core.stage import give_notice
-from topmast_core.survey import VoxelCheck
+from topmast_core.structure.model import Model
+from topmast_core.structure.secondary_structure import secondary_structure, spans
 
 
 @dataclass(frozen=True)

@@ -12,13 +12,13 @@ import numpy as np
 from scipy import ndimage, sparse
 from scipy.spatial import KDTree
 
-from topmast_core.evidence import residue_evidence
-from topmast_core.fragments import Fragments
-from topmast_core.mean_shift import absorb
-from topmast_core.model import Model
-from topmast_core.sequences import Sequences
+from topmast_core.algorithms.mean_shift import absorb
+from topmast_core.execution.threads import map_in_threads
+from topmast_core.sequences.entities import Sequences
 from topmast_core.stage import report_progress
-from topmast_core.threads import map_in_threads
+from topmast_core.structure.model import Model
+from topmast_core.tracing.evidence import residue_evidence
+from topmast_core.tracing.fragments import Fragments
 from topmast_tracer.graph import Links, ResidueGraph, Threaded, as_fragments
 from topmast_tracer.territory import territories
 from topmast_tracer.viterbi import best_cover

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from topmast_core.copies import count_copies
-from topmast_core.fragments import Fragments
-from topmast_core.mean_shift import absorb
-from topmast_core.sequences import Sequences
+from topmast_core.algorithms.mean_shift import absorb
+from topmast_core.sequences.entities import Sequences
 from topmast_core.settings import check_copies
+from topmast_core.tracing.copy_count import count_copies
+from topmast_core.tracing.fragments import Fragments
 from topmast_tracer.graph import ResidueGraph
 from topmast_tracer.territory import find_sightings
 from topmast_tracer.walk import Census, Walker

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from topmast_core.algorithms.geometry import unit
+from topmast_core.algorithms.mean_shift import mean_shift, merge_points
 from topmast_core.chemistry.polymer import FRAME
-from topmast_core.detection import Detection, Frames
-from topmast_core.geometry import unit
-from topmast_core.mean_shift import mean_shift, merge_points
+from topmast_core.tracing.readings import Detection, Frames
 
 KERNEL_SIGMA = 1 / np.sqrt(3)  # Å: the released program's exp(-1.5 d²)
 SHIFT_STEPS = 4  # few, so that a smeared ridge keeps several points along it
@@ -17,7 +17,7 @@ BOND = 1.5  # Å from an anchor to either frame atom, near enough
 
 def dense_points(detection: Detection) -> Frames:
     """A frame at each dense point, turned as the grid network saw the residue there."""
-    voxels, probability = detection.anchor_voxels, detection.anchor_probability
+    voxels, probability = detection.ca_voxels, detection.ca_probability
     grid = np.zeros(voxels.max(0, initial=0) + 1, np.float32)  # untouched pages cost nothing
     grid[tuple(voxels.T)] = probability
     starts = np.flatnonzero(probability > LEAST_PROBABILITY)
@@ -29,7 +29,7 @@ def dense_points(detection: Detection) -> Frames:
     places = np.ravel_multi_index(cells.T, cells.max(0, initial=0) + 1)
     best = np.sort(order[np.unique(places, return_index=True)[1]])
     kept = best[np.unique(merge_points(points[best], merit[best], MERGE_RADIUS))]
-    backbones = detection.anchor_landmarks[starts[kept], FRAME]
+    backbones = detection.ca_landmarks[starts[kept], FRAME]
     directions = unit(backbones - backbones[:, 1:2])
     backbones = detection.origin + points[kept, None] + BOND * directions
     return Frames(backbones=backbones, polymer_name=detection.polymer_name)

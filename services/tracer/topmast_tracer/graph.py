@@ -6,12 +6,12 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from topmast_core.chemistry.polymer import NUCLEIC_ACID, TRACED, Polymer
-from topmast_core.detection import Detection, Readings
-from topmast_core.evidence import link_evidence, residue_evidence
-from topmast_core.fragments import Fragments
 from topmast_core.record import Record, Shape
-from topmast_core.sequences import Sequences
+from topmast_core.sequences.entities import Sequences
 from topmast_core.structure.structure import Structure
+from topmast_core.tracing.evidence import link_evidence, residue_evidence
+from topmast_core.tracing.fragments import Fragments
+from topmast_core.tracing.readings import Detection, Readings
 
 LEAST_LINK = -6.0  # log odds
 NUCLEIC = -1.0  # log odds

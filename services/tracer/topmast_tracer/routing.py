@@ -10,11 +10,11 @@ import numpy as np
 from ortools.sat.python import cp_model
 from scipy import special
 
+from topmast_core.algorithms.grouping import components, groups, runs
+from topmast_core.algorithms.mean_shift import absorb
+from topmast_core.algorithms.solver import solve
 from topmast_core.chemistry.polymer import PROTEIN
-from topmast_core.grouping import components, groups, runs
-from topmast_core.mean_shift import absorb
 from topmast_core.record import Record, Shape
-from topmast_core.solver import solve
 from topmast_tracer.graph import ResidueGraph
 
 SKIP_COST = 200  # of leaving a point unvisited

@@ -7,11 +7,11 @@ Threading is a hundred times cheaper, and shows roughly where most entities lie.
 import numpy as np
 from scipy import ndimage
 
-from topmast_core.fragments import Fragments
-from topmast_core.sequences import Sequences
-from topmast_tracer.alignment import thread
+from topmast_core.sequences.entities import Sequences
+from topmast_core.tracing.fragments import Fragments
 from topmast_tracer.graph import ResidueGraph
 from topmast_tracer.routing import route
+from topmast_tracer.threading_routes import thread
 
 LARGE = 30_000  # candidates; a smaller map is searched whole
 THRESHOLD, VEHICLES, REPEATS = 0.4, 10, 10

@@ -3,12 +3,12 @@
 import numpy as np
 from scipy.spatial import KDTree
 
+from topmast_core.algorithms.best_runs import best_rows
 from topmast_core.chemistry.polymer import TRACED
-from topmast_core.detection import Readings
-from topmast_core.evidence import frame_evidence, link_evidence
-from topmast_core.model import Model, backbone_atoms
-from topmast_core.sequences import PolymerEntity
-from topmast_core.stretches import best_rows
+from topmast_core.sequences.entities import PolymerEntity
+from topmast_core.structure.model import Model, backbone_atoms
+from topmast_core.tracing.evidence import frame_evidence, link_evidence
+from topmast_core.tracing.readings import Readings
 from topmast_tracer.graph import ResidueGraph
 from topmast_tracer.routing import find_paths
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from topmast_core.compiling import compiled, compiled_fast
+from topmast_core.execution.compiling import compiled, compiled_fast
 
 _START = 255  # in place of a predecessor's rank
 

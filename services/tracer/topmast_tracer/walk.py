@@ -10,11 +10,11 @@ from typing import TypedDict, TypeVar
 import numpy as np
 from scipy import sparse
 
-from topmast_core.evidence import residue_evidence
-from topmast_core.fragments import Fragments
+from topmast_core.execution.threads import map_in_threads
 from topmast_core.record import Record
-from topmast_core.sequences import Sequences
-from topmast_core.threads import map_in_threads
+from topmast_core.sequences.entities import Sequences
+from topmast_core.tracing.evidence import residue_evidence
+from topmast_core.tracing.fragments import Fragments
 from topmast_tracer.graph import ResidueGraph, Threaded, as_fragments
 from topmast_tracer.territory import territories
 from topmast_tracer.viterbi import best_paths, best_stretch

@@ -7,7 +7,7 @@ from topmast.running import FilePath, checked_settings, run_job
 from topmast.sources import emdb_number
 from topmast_core.choices import Effort, Hand, Method, Refiner
 from topmast_core.errors import InputError
-from topmast_core.result import BuildResult
+from topmast_core.results.result import BuildResult
 from topmast_orchestrator.events import Observer
 
 

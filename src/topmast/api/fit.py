@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from topmast.running import FilePath, checked_settings, run_job
-from topmast_core.fit_result import FitResult
+from topmast_core.results.fit import FitResult
 from topmast_orchestrator.events import Observer
 
 

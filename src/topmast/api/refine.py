@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from topmast.running import FilePath, checked_settings, run_job
-from topmast_core.refinement_result import RefineResult
+from topmast_core.results.refinement import RefineResult
 from topmast_orchestrator.events import Observer
 
 

@@ -1,7 +1,7 @@
 """`topmast.score`."""
 
 from topmast.running import FilePath, checked_settings, run_job
-from topmast_core.result import ScoreResult
+from topmast_core.results.result import ScoreResult
 from topmast_orchestrator.events import Observer
 
 

@@ -14,12 +14,12 @@ def detect(
     threads: options.Threads = None,
 ) -> None:
     """Write the detector's 6 atom-class and 20 amino-acid probability maps as MRC."""
-    from topmast_core.threads import limit_threads
+    from topmast_core.execution.threads import limit_threads
 
     limit_threads(threads)
     from topmast.result_folder import check_destination
-    from topmast_core.map_io import on_whole_voxels, write_map
-    from topmast_core.source_file import SourceFile
+    from topmast_core.files.source_file import SourceFile
+    from topmast_core.maps.mrc import on_whole_voxels, write_map
     from topmast_detector.solvent import load_map
 
     density = load_map(SourceFile.at(map), voxel_size=voxel_size)

@@ -42,7 +42,7 @@ def train(
     threads: options.Threads = None,
 ) -> None:
     """Train the detector's networks on maps simulated from known structures, and on real ones."""
-    from topmast_core.threads import limit_threads, thread_count
+    from topmast_core.execution.threads import limit_threads, thread_count
 
     limit_threads(threads)
     from topmast.display import showing_progress

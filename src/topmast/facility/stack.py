@@ -21,7 +21,7 @@ import urllib3
 from topmast.facility.administration import with_tokens
 from topmast.facility.folder_lock import FolderLock
 from topmast_core.errors import InputError, TopmastError
-from topmast_core.files import atomic_path
+from topmast_core.files.atomic import atomic_path
 from topmast_runtime.catalogue import services
 from topmast_runtime.config import PREFIX, Config
 from topmast_runtime.disk import is_full

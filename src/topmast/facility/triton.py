@@ -12,7 +12,7 @@ from pydantic import DirectoryPath, Field, model_validator
 
 from topmast_api.channel import is_loopback
 from topmast_core.errors import InputError, TopmastError
-from topmast_core.threads import limit_threads
+from topmast_core.execution.threads import limit_threads
 from topmast_detector.networks import weights_folder
 from topmast_detector.triton_client import TOKEN_KEY
 from topmast_detector.triton_repository import write_repository

@@ -22,9 +22,9 @@ from topmast.sources import emdb_number
 from topmast.summary import warnings
 from topmast.text import cell, printable
 from topmast_core.errors import InputError
-from topmast_core.files import atomic_path
-from topmast_core.result import RESULT_FILE, BuildResult
-from topmast_core.source_file import SourceFile, name_of
+from topmast_core.files.atomic import atomic_path
+from topmast_core.files.source_file import SourceFile, name_of
+from topmast_core.results.result import RESULT_FILE, BuildResult
 
 SUMMARY_FILE = "summary.tsv"
 FAILED = "failed"

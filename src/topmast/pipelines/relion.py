@@ -13,8 +13,13 @@ import gemmi
 
 from topmast.pipelines.neighbours import nearest_fasta, stated_resolution
 from topmast_core.errors import InputError
-from topmast_core.half_map_result import SHARPENED_MAP_FILE
-from topmast_core.result import CONFIDENT_MODEL_FILE, FLIPPED_MAP_FILE, MODEL_FILE, RESULT_FILE
+from topmast_core.results.half_maps import SHARPENED_MAP_FILE
+from topmast_core.results.result import (
+    CONFIDENT_MODEL_FILE,
+    FLIPPED_MAP_FILE,
+    MODEL_FILE,
+    RESULT_FILE,
+)
 
 SUCCESS, FAILURE, ABORTED = (f"RELION_JOB_EXIT_{end}" for end in ("SUCCESS", "FAILURE", "ABORTED"))
 ABORT_NOW = "RELION_JOB_ABORT_NOW"

@@ -10,7 +10,7 @@ from topmast.pipelines.neighbours import stated_resolution
 from topmast.running import check_weights
 from topmast_api.client import ServiceError
 from topmast_core.errors import InputError, NothingBuiltError, TopmastError
-from topmast_core.result import BuildResult
+from topmast_core.results.result import BuildResult
 
 
 @dataclass(frozen=True)

@@ -18,9 +18,9 @@ from topmast.pipelines.unattended import Failure, check_options, try_building
 from topmast.result_folder import check_destination
 from topmast.summary import headline, warnings
 from topmast_core.errors import InputError, TopmastError
-from topmast_core.map_io import TruncatedMapError, read_grid
-from topmast_core.result import RESULT_FILE
-from topmast_core.source_file import SourceFile
+from topmast_core.files.source_file import SourceFile
+from topmast_core.maps.mrc import TruncatedMapError, read_grid
+from topmast_core.results.result import RESULT_FILE
 
 FAILURE_FILE = "failure.txt"
 STARTS_FILE = ".starts"  # a byte for each start of a build that did not end in good order

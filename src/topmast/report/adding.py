@@ -11,9 +11,9 @@ from topmast.report.page import render_page
 from topmast.report.pdb import as_pdb
 from topmast.report.scripts import chimerax_script, coot_script
 from topmast.report.view import find_view
-from topmast_core.map_io import map_file
-from topmast_core.result import MODEL_FILE, RESULT_FILE, BuildResult
-from topmast_core.source_file import OutputFile, OutputFiles, SourceFile
+from topmast_core.files.source_file import OutputFile, OutputFiles, SourceFile
+from topmast_core.maps.mrc import map_file
+from topmast_core.results.result import MODEL_FILE, RESULT_FILE, BuildResult
 
 
 def with_report(output: OutputFiles, map: SourceFile | None, command: str) -> OutputFiles:

@@ -11,11 +11,11 @@ from topmast.report import plots
 from topmast.report.stretches import Trust, places_to_check, stretches
 from topmast.report.view import PREVIEW_CONTOUR, View
 from topmast.summary import FIGURES, headline, warnings
-from topmast_core.half_map_result import HALF_MAPS_FILE, HalfMapResult
-from topmast_core.hits import HITS_FILE, Hits
-from topmast_core.quality import Quality
-from topmast_core.result import BuildResult
-from topmast_core.source_file import OutputFile
+from topmast_core.files.source_file import OutputFile
+from topmast_core.results.half_maps import HALF_MAPS_FILE, HalfMapResult
+from topmast_core.results.hits import HITS_FILE, Hits
+from topmast_core.results.quality import Quality
+from topmast_core.results.result import BuildResult
 
 HERE = Path(__file__).parent
 MOST_PLACES = 100

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from topmast_core.result import ChainResult
+from topmast_core.results.result import ChainResult
 from topmast_scorer.daq import WINDOW
 
 DAQ_RANGE = (-1.0, 3.0)

@@ -5,7 +5,7 @@ import numpy as np
 from topmast.report.names import CHIMERAX_FILE, COOT_FILE, VIEW_MAP_FILE
 from topmast.report.stretches import Trust, stretches
 from topmast.report.view import View
-from topmast_core.result import MODEL_FILE, BuildResult
+from topmast_core.results.result import MODEL_FILE, BuildResult
 
 
 def chimerax_script(result: BuildResult, view: View | None) -> str:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from enum import Enum
 from itertools import groupby
 
-from topmast_core.amino_acids import LETTERS, NAMES
-from topmast_core.result import BuildResult, ChainResult, ProteinResult
+from topmast_core.chemistry.amino_acids import LETTERS, NAMES
+from topmast_core.results.result import BuildResult, ChainResult, ProteinResult
 from topmast_scorer.confidence import KEPT, NAMED
 
 SHORTEST_DOUBT = 3  # residues; a shorter stretch is listed only if it is probably wrong

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from topmast_core.amino_acids import C, N
-from topmast_core.density import DensityMap
+from topmast_core.chemistry.amino_acids import C, N
 from topmast_core.errors import InputError
+from topmast_core.maps.density import DensityMap
 
 HELD_OUT_ONE_IN = 40
 NUCLEIC, LIGAND, ION = range(3)
@@ -67,7 +67,7 @@ def read_corpus(folder: Path) -> list[Entry]:
     """Every entry in a folder of shards or, if it has none, of PDB and mmCIF files."""
     if shards := sorted(folder.glob("*.npz")):
         return [entry for shard in shards for entry in read_shard(shard)]
-    from topmast_detector.training.packing import read_structures  # shards need no gemmi
+    from topmast_detector.training.structure_files import read_structures  # shards need no gemmi
 
     if entries := read_structures(folder):
         return entries

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from topmast_core.amino_acids import CA, SLOTS
-from topmast_core.splat import add_gaussians
+from topmast_core.chemistry.amino_acids import CA, SLOTS
+from topmast_core.maps.gaussians import add_gaussians
 from topmast_detector.training.corpus import NUCLEIC, Entry
 from topmast_detector.training.simulator import (
     draw_resolution,

@@ -5,8 +5,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from topmast_core.amino_acids import CA, LETTERS, SLOTS
-from topmast_core.compiling import compiled_fast
+from topmast_core.chemistry.amino_acids import CA, LETTERS, SLOTS
+from topmast_core.execution.compiling import compiled_fast
 from topmast_detector.grid_network import GridNetwork
 from topmast_detector.outputs import (
     ATOM_CLASSES,

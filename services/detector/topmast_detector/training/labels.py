@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from topmast_core.amino_acids import O
-from topmast_core.detection import BACKBONE, FOURTH_ATOM, LANDMARKS, NEXT, PREVIOUS
+from topmast_core.chemistry.amino_acids import O
+from topmast_core.tracing.readings import BACKBONE, FOURTH_ATOM, LANDMARKS, NEXT, PREVIOUS
 from topmast_detector.training.crops import Crop
 
 

@@ -17,8 +17,8 @@ from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 from torch.utils.data import DataLoader, Dataset
 
 from topmast_core.errors import InputError
-from topmast_core.files import atomic_path
-from topmast_core.threads import thread_count
+from topmast_core.execution.threads import thread_count
+from topmast_core.files.atomic import atomic_path
 from topmast_detector.device import fastest_dtype
 from topmast_detector.grid_network import GridNetwork
 from topmast_detector.residue_network import ResidueNetwork

@@ -4,13 +4,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from topmast_core.errors import InputError
-from topmast_core.model_density import around, estimate_resolution, map_model_correlation
-from topmast_core.source_file import SourceFile
+from topmast_core.files.source_file import SourceFile
+from topmast_core.maps.model_density import around, estimate_resolution, map_model_correlation
 from topmast_core.structure.reading import import_model
 from topmast_core.structure.views import protein_of
 from topmast_detector.solvent import load_map
 from topmast_detector.training.corpus import Entry
-from topmast_detector.training.packing import SUFFIXES, read_entry
+from topmast_detector.training.structure_files import SUFFIXES, read_entry
 
 MAP_SUFFIXES = {".mrc", ".map", ".ccp4"}
 LEAST_CORRELATION = 0.65  # the paper's

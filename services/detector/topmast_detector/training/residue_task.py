@@ -13,15 +13,15 @@ from scipy.spatial.transform import Rotation
 from torch import Tensor
 from torch.nn import functional
 
-from topmast_core.amino_acids import CA
-from topmast_core.detection import BACKBONE, FOURTH_ATOM, NEXT, PARTS, PREVIOUS
-from topmast_core.geometry import (
+from topmast_core.algorithms.geometry import (
     IDEAL_BACKBONE,
     frame_angle,
     frame_axes,
     to_map_frame,
     to_residue_frame,
 )
+from topmast_core.chemistry.amino_acids import CA
+from topmast_core.tracing.readings import BACKBONE, FOURTH_ATOM, NEXT, PARTS, PREVIOUS
 from topmast_detector.outputs import RESIDUE, TYPICAL_LANDMARKS, TYPICAL_RESOLUTION
 from topmast_detector.patches import sample_patches
 from topmast_detector.residue_network import ResidueNetwork

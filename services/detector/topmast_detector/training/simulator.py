@@ -10,8 +10,8 @@ import numpy as np
 from scipy import fft, ndimage
 from scipy.spatial.transform import Rotation
 
-from topmast_core.amino_acids import ATOM_NAMES, LETTERS, SLOTS
-from topmast_core.splat import add_gaussians
+from topmast_core.chemistry.amino_acids import ATOM_NAMES, LETTERS, SLOTS
+from topmast_core.maps.gaussians import add_gaussians
 from topmast_detector.training.corpus import Entry
 
 SCATTERING = {"C": 1.0, "N": 0.9, "O": 0.72, "S": 1.7}  # of electrons, relative to carbon

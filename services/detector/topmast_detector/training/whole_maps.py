@@ -4,13 +4,13 @@ from pathlib import Path
 
 import numpy as np
 
-from topmast_core.amino_acids import LETTERS, SLOTS
-from topmast_core.density import DensityMap
-from topmast_core.grouping import groups
-from topmast_core.map_io import write_map
-from topmast_core.model import Model
-from topmast_core.sequences import PolymerEntity
+from topmast_core.algorithms.grouping import groups
+from topmast_core.chemistry.amino_acids import LETTERS, SLOTS
+from topmast_core.maps.density import DensityMap
+from topmast_core.maps.mrc import write_map
+from topmast_core.sequences.entities import PolymerEntity
 from topmast_core.structure.from_model import as_structure
+from topmast_core.structure.model import Model
 from topmast_core.structure.writing import to_mmcif
 from topmast_detector.training.corpus import Entry
 from topmast_detector.training.simulator import image, lay_atoms, mobility_of

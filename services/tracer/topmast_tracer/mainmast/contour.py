@@ -3,11 +3,11 @@
 import numpy as np
 from scipy import ndimage
 
-from topmast_core.density import DensityMap
 from topmast_core.errors import InputError, NothingBuiltError
-from topmast_core.map_io import read_map
-from topmast_core.sequences import PolymerEntity
-from topmast_core.source_file import SourceFile
+from topmast_core.files.source_file import SourceFile
+from topmast_core.maps.density import DensityMap
+from topmast_core.maps.mrc import read_map
+from topmast_core.sequences.entities import PolymerEntity
 from topmast_core.stage import give_notice
 from topmast_tracer.mainmast.scope import check_room
 

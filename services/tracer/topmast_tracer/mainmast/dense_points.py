@@ -4,8 +4,8 @@ from typing import Annotated
 
 import numpy as np
 
-from topmast_core.density import DensityMap
-from topmast_core.mean_shift import mean_shift, merge_points
+from topmast_core.algorithms.mean_shift import mean_shift, merge_points
+from topmast_core.maps.density import DensityMap
 from topmast_core.record import Record, Shape
 
 SHIFT_STEPS = 4  # few: enough to reach a ridge, but not to slide along it to a peak

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from topmast_core.errors import InputError
-from topmast_core.torsions import dihedrals
+from topmast_core.structure.torsions import dihedrals
 
 HELIX_TORSIONS = np.radians((25, 75))  # of four Cα in a right-handed helix
 TURN = 3  # such torsions in a row

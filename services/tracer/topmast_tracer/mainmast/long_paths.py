@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csgraph
 
-from topmast_core.compiling import compiled
+from topmast_core.execution.compiling import compiled
 from topmast_tracer.mainmast.spanning_tree import Graph
 
 NONE = -1

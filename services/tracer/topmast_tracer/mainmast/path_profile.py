@@ -7,7 +7,7 @@ from scipy import ndimage
 from scipy.sparse import csgraph
 from scipy.spatial import KDTree
 
-from topmast_core.density import DensityMap
+from topmast_core.maps.density import DensityMap
 from topmast_tracer.mainmast.dense_points import DensePoints
 from topmast_tracer.mainmast.spanning_tree import Graph
 

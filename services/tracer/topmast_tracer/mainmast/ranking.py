@@ -4,11 +4,11 @@ from typing import TypedDict
 
 import numpy as np
 
-from topmast_core.amino_acids import CA, SLOTS
+from topmast_core.chemistry.amino_acids import CA, SLOTS
 from topmast_core.errors import NothingBuiltError
-from topmast_core.model import START_B, Model
 from topmast_core.record import Record
-from topmast_core.sequences import PolymerEntity
+from topmast_core.sequences.entities import PolymerEntity
+from topmast_core.structure.model import START_B, Model
 from topmast_tracer.mainmast.handedness import check_hand
 from topmast_tracer.mainmast.size_threading import Trace
 from topmast_tracer.mainmast.traces import Traces

@@ -1,7 +1,7 @@
 """What MAINMAST can be asked: one chain, in a map that is cut out around it."""
 
 from topmast_core.errors import InputError
-from topmast_core.sequences import PolymerEntity, Sequences
+from topmast_core.sequences.entities import PolymerEntity, Sequences
 from topmast_core.stage import give_notice
 
 LONGEST_SEQUENCE = 5000  # residues; threading holds a score for each at every place on the path

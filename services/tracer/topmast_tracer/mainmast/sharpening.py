@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import ndimage
 
-from topmast_core.density import DensityMap
-from topmast_core.shells import Shells
+from topmast_core.maps.density import DensityMap
+from topmast_core.maps.shells import Shells
 
 COARSEST, FINEST = 10.0, 3.0  # Å: detail between these is raised, and finer detail is faded
 FADE_POWER = 12

@@ -5,8 +5,8 @@ from typing import Annotated
 import numpy as np
 from scipy import ndimage
 
-from topmast_core.amino_acids import ATOM_NAMES, CB, FREQUENCIES, LETTERS, UNKNOWN
-from topmast_core.compiling import compiled_fast
+from topmast_core.chemistry.amino_acids import ATOM_NAMES, CB, FREQUENCIES, LETTERS, UNKNOWN
+from topmast_core.execution.compiling import compiled_fast
 from topmast_core.record import Record, Shape
 from topmast_tracer.mainmast.path_profile import SPACING, Profile
 

@@ -7,8 +7,8 @@ from scipy import sparse
 from scipy.sparse import csgraph
 from scipy.spatial import Delaunay
 
-from topmast_core.compiling import compiled
-from topmast_core.density import DensityMap
+from topmast_core.execution.compiling import compiled
+from topmast_core.maps.density import DensityMap
 
 EDGE_SAMPLES = 5  # places along an edge where its weakest density is looked for
 FAINTEST = 0.1  # of the contour; anything weaker is solvent

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from topmast_core.compiling import compiled
+from topmast_core.execution.compiling import compiled
 from topmast_tracer.mainmast.long_paths import (
     NONE,
     Tree,

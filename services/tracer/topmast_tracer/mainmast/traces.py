@@ -5,9 +5,9 @@ from typing import Annotated
 
 import numpy as np
 
-from topmast_core.density import DensityMap
+from topmast_core.maps.density import DensityMap
 from topmast_core.record import Record, Shape
-from topmast_core.sequences import PolymerEntity
+from topmast_core.sequences.entities import PolymerEntity
 from topmast_core.stage import report_progress
 from topmast_tracer.mainmast.dense_points import find_dense_points
 from topmast_tracer.mainmast.long_paths import hang, longest_path

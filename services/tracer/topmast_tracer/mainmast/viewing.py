@@ -4,8 +4,8 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from topmast_core.density import DensityMap
-from topmast_core.source_file import OutputFile, OutputFiles
+from topmast_core.files.source_file import OutputFile, OutputFiles
+from topmast_core.maps.density import DensityMap
 from topmast_tracer.mainmast.traces import DenseTree, Traces
 
 POINTS_FILE, TREE_FILE = "mainmast/dense_points.cmm", "mainmast/tree.cmm"

@@ -5,8 +5,8 @@ import sys
 import time
 
 from topmast_core.errors import InputError, NothingBuiltError
+from topmast_core.files.source_file import OutputFile, OutputFiles, SourceFile
 from topmast_core.record import Record
-from topmast_core.source_file import OutputFile, OutputFiles, SourceFile
 from topmast_core.stage import give_notice, owner, report_progress
 
 

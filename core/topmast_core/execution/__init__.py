@@ -1,0 +1,1 @@
+"""How stages use the machine: threads, compiled loops, and the job's weights."""

@@ -1,0 +1,1 @@
+"""Density on a grid: its files, its spectrum, and a model's own."""

@@ -1,0 +1,1 @@
+"""What `result.json` and its companions hold."""

@@ -1,0 +1,1 @@
+"""What the services exchange on the way from a map to a backbone, and how it is weighed."""
