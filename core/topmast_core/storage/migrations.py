@@ -23,6 +23,11 @@ def _as_structure(fields: Fields) -> Fields:
 
 
 MIGRATIONS: dict[str, list[Migration]] = {
+    "sequences": [renamed(proteins="entities")],
+    "model": [renamed(proteins="entities", chain_protein="chain_entity")],
+    "fragments": [renamed(protein="entity")],
+    "template": [renamed(protein="entity")],
+    "readings": [renamed(amino_log_probability="letter_log_probability", near_ca="near_anchor")],
     "structure": [_as_structure],
 }
 
