@@ -49,7 +49,7 @@ def test_every_record_has_a_tag_of_its_own():
     """If this fails, add or mend the class's line in `tags.PATHS`."""
     modules = {
         ".".join(file.relative_to(package.parent).with_suffix("").parts)
-        for pattern in ("src/topmast*", "orchestrator/topmast*", "services/*/topmast*")
+        for pattern in ("*/topmast*", "services/*/topmast*")
         for package in ROOT.glob(pattern)
         for file in package.rglob("*.py")
         if re.search(r"^class \w+\(", file.read_text(), re.MULTILINE)
