@@ -1,5 +1,8 @@
 """Reading the density in given residue frames, with the residue network."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 from scipy import special
 from scipy.spatial.transform import Rotation
@@ -9,14 +12,9 @@ from topmast_core.execution.threads import map_in_threads
 from topmast_core.maps.density import DensityMap
 from topmast_core.structure.model import Model
 from topmast_core.tracing.fragments import Fragments
-from topmast_core.tracing.readings import BACKBONE, LANDMARKS, Readings
+from topmast_core.tracing.readings import BACKBONE, LANDMARKS, PARTS, Readings
 from topmast_detector.networks import networks
-from topmast_detector.outputs import (
-    RESIDUE,
-    RESIDUE_CHANNELS,
-    TYPICAL_LANDMARKS,
-    TYPICAL_RESOLUTION,
-)
+from topmast_detector.outputs import RESIDUE_LAYOUT, TYPICAL_RESOLUTION, Layout
 from topmast_detector.patches import sample_patches
 
 CHUNK = 384  # frames read at once
@@ -29,38 +27,54 @@ _NUDGED = (
 ).astype(np.float32)
 
 
-def _apply(prepared: DensityMap, backbones: np.ndarray) -> np.ndarray:
-    """(n, channels) the network's output, with its landmarks moved into the map's frame."""
-    output = np.empty((len(backbones), RESIDUE_CHANNELS), np.float32)
+def apply(
+    network: Callable[[np.ndarray], np.ndarray],
+    layout: Layout,
+    prepared: DensityMap,
+    backbones: np.ndarray,
+    *,
+    carefully: bool,
+) -> dict[str, np.ndarray]:
+    """A network's (n, channels) by name; its landmarks as (n, landmarks, 3) in the map's frame."""
+    views = [to_map_frame(view, backbones) for view in _NUDGED] if carefully else [backbones]
+    width, located = max(c.stop for c in layout.channels.values()), layout.channels["landmarks"]
+    outputs = np.empty((len(views), len(backbones), width), np.float32)
 
     def fill(start: int) -> None:
-        frames, said = backbones[start : start + CHUNK], output[start : start + CHUNK]
-        said[:] = networks().residue(sample_patches(prepared.values, frames - prepared.origin))
-        local = said[:, RESIDUE["landmarks"]].reshape(-1, LANDMARKS, 3) + TYPICAL_LANDMARKS
-        said[:, RESIDUE["landmarks"]] = to_map_frame(local, frames).reshape(-1, 3 * LANDMARKS)
+        for view, output in zip(views, outputs, strict=True):
+            frames, said = view[start : start + CHUNK], output[start : start + CHUNK]
+            said[:] = network(
+                sample_patches(prepared.values, frames - prepared.origin, layout.patch)
+            )
+            local = said[:, located].reshape(len(frames), -1, 3) + layout.typical
+            said[:, located] = to_map_frame(local, frames).reshape(len(frames), -1)
 
     map_in_threads(fill, range(0, len(backbones), CHUNK))
-    return output
+    mean = outputs.mean(axis=0)
+    said = {name: mean[:, channels] for name, channels in layout.channels.items()}
+    return said | {"landmarks": said["landmarks"].reshape(-1, *layout.typical.shape)}
+
+
+def common_fields(
+    said: dict[str, np.ndarray], *, letters: np.ndarray, near_anchor: np.ndarray
+) -> dict[str, Any]:
+    """The fields of `Readings`, from what either polymer's network said."""
+    return {
+        "landmarks": said["landmarks"][:, :LANDMARKS],
+        "errors": np.exp(said["log_error"][:, : len(PARTS)]),
+        "amino_log_probability": special.log_softmax(letters, axis=1) if len(letters) else letters,
+        "right": said["right"][:, 0],
+        "near_ca": near_anchor[:, 0],
+        "nucleic": said["nucleic"][:, 0],
+        "mirrored": said["mirrored"][:, 0],
+        "resolution": TYPICAL_RESOLUTION * np.exp(said["log_resolution"][:, 0]),
+    }
 
 
 def read(prepared: DensityMap, backbones: np.ndarray, *, carefully: bool = False) -> Readings:
     """Readings of (n, 3, 3) N, Cα and C in Å; `carefully` averages over several views of each."""
-    if carefully:
-        output = np.mean([_apply(prepared, to_map_frame(view, backbones)) for view in _NUDGED], 0)
-    else:
-        output = _apply(prepared, backbones)
-    said = {name: output[:, channels] for name, channels in RESIDUE.items()}
-    logits = said["amino_acid"]
-    return Readings(
-        landmarks=said["landmarks"].reshape(-1, LANDMARKS, 3),
-        errors=np.exp(said["log_error"]),
-        letter_log_probability=special.log_softmax(logits, axis=1) if len(logits) else logits,
-        right=said["right"][:, 0],
-        near_anchor=said["near_ca"][:, 0],
-        nucleic=said["nucleic"][:, 0],
-        mirrored=said["mirrored"][:, 0],
-        resolution=TYPICAL_RESOLUTION * np.exp(said["log_resolution"][:, 0]),
-    )
+    said = apply(networks().residue, RESIDUE_LAYOUT, prepared, backbones, carefully=carefully)
+    return Readings(**common_fields(said, letters=said["amino_acid"], near_anchor=said["near_ca"]))
 
 
 def read_model(prepared: DensityMap, model: Model) -> Readings:

@@ -5,10 +5,13 @@ residue then proposes its two neighbours, and those theirs, so that chains grow 
 that the grid network missed. Candidates may contradict each other; the tracer chooses.
 """
 
+from collections.abc import Callable
+from typing import TypeVar
+
 import numpy as np
 from scipy.spatial import KDTree
 
-from topmast_core.algorithms.geometry import frame_angle, frame_axes
+from topmast_core.algorithms.geometry import CA_STEP, frame_angle, frame_axes
 from topmast_core.algorithms.mean_shift import absorb
 from topmast_core.maps.density import DensityMap
 from topmast_core.stage import report_progress
@@ -17,7 +20,11 @@ from topmast_core.tracing.readings import BACKBONE, NEXT, PREVIOUS, Frames, Read
 from topmast_detector.frame_reading import read, read_model
 from topmast_detector.legibility import legible
 
-SAME_DISTANCE, SAME_ANGLE = 1.0, 35.0  # Å and degrees within which two frames are one candidate
+Read = TypeVar("Read", bound=Readings)
+Reader = Callable[[DensityMap, np.ndarray], Read]  # of (n, 3, 3) frames of one polymer
+
+# Within these, two frames are one candidate: a share of the polymer's step, and degrees.
+SAME_SHARE, SAME_ANGLE = 1.0 / CA_STEP, 35.0
 LEAST_KEPT = -2.0  # log odds of being right
 LEAST_GROWING = -1.0
 MOST_PER_SEED = 4  # in featureless density, frames would otherwise settle everywhere
@@ -26,14 +33,14 @@ CERTAIN = 3.0  # such a residue is not tried backwards
 
 def find_residues(prepared: DensityMap, seeds: Frames, *, rounds: int) -> Readings:
     """Step 1, second half: candidate residues, grown for up to `rounds` steps from the seeds."""
-    found = settle(prepared, seeds.backbones, passes=3)
-    found = found.select("residues", legible(found.anchors, _distinct(found)))
+    found = settle(prepared, seeds.backbones, passes=3, read=read)
+    found = found.select("residues", legible(found.anchors, distinct(found)))
     doubtful = found.backbones[(found.right < CERTAIN) & (found.near_anchor > LEAST_KEPT)]
-    backwards = settle(prepared, doubtful[:, ::-1], passes=3)
-    found = _distinct(found.join("residues", backwards))
-    found = _grow(prepared, found, found, rounds)
+    backwards = settle(prepared, doubtful[:, ::-1], passes=3, read=read)
+    found = distinct(found.join("residues", backwards))
+    found = grow(prepared, found, found, rounds, read)
     likeliest = np.argsort(-found.right, kind="stable")[: MOST_PER_SEED * len(seeds.backbones)]
-    return _distinct(read(prepared, found.backbones[np.sort(likeliest)], carefully=True))
+    return distinct(read(prepared, found.backbones[np.sort(likeliest)], carefully=True))
 
 
 def reread(prepared: DensityMap, found: Readings, model: Model, *, rounds: int) -> Readings:
@@ -45,27 +52,27 @@ def reread(prepared: DensityMap, found: Readings, model: Model, *, rounds: int) 
     built = read_model(prepared, model)
     landmarks = built.landmarks.copy()
     landmarks[:, BACKBONE] = (landmarks[:, BACKBONE] + model.atoms[:, BACKBONE]) / 2
-    built = _distinct(built.replace(landmarks=landmarks))
-    others = found.select("residues", _unlike(found.backbones, built.backbones))
-    return _grow(prepared, built.join("residues", others), built, rounds)
+    built = distinct(built.replace(landmarks=landmarks))
+    others = found.select("residues", unlike(found.backbones, built))
+    return grow(prepared, built.join("residues", others), built, rounds, read)
 
 
-def _grow(prepared: DensityMap, found: Readings, fresh: Readings, rounds: int) -> Readings:
+def grow(prepared: DensityMap, found: Read, fresh: Read, rounds: int, read: Reader[Read]) -> Read:
     """`found`, and the new neighbours that `fresh` residues lead to."""
     for done in range(rounds):
         report_progress((done + 1) / (rounds + 2))
         growing = fresh.landmarks[fresh.right > LEAST_GROWING]
         proposed = np.concatenate([growing[:, NEXT], growing[:, PREVIOUS]])
-        proposed = proposed[_unlike(proposed, found.backbones, 0.6)]
+        proposed = proposed[unlike(proposed, found, 0.6)]
         if not len(proposed):
             break
-        fresh = _distinct(settle(prepared, proposed, passes=2))
-        fresh = fresh.select("residues", _unlike(fresh.backbones, found.backbones))
+        fresh = distinct(settle(prepared, proposed, passes=2, read=read))
+        fresh = fresh.select("residues", unlike(fresh.backbones, found))
         found = found.join("residues", fresh)
     return found
 
 
-def settle(prepared: DensityMap, backbones: np.ndarray, passes: int) -> Readings:
+def settle(prepared: DensityMap, backbones: np.ndarray, passes: int, read: Reader[Read]) -> Read:
     """Readings after the network has corrected (n, 3, 3) frames so many times."""
     for _ in range(passes):
         readings = read(prepared, backbones)
@@ -73,22 +80,23 @@ def settle(prepared: DensityMap, backbones: np.ndarray, passes: int) -> Readings
     return readings
 
 
-def _alike(first: np.ndarray, second: np.ndarray, tolerance: float = 1.0) -> np.ndarray:
-    """(pairs, 2) indices of the frames in two (n, 3, 3) sets that are one candidate."""
+def _alike(first: np.ndarray, known: Readings, tolerance: float = 1.0) -> np.ndarray:
+    """(pairs, 2) indices of the (n, 3, 3) frames and the readings that are one candidate."""
+    second, distance = known.backbones, SAME_SHARE * known.polymer.spacing.step
     near = KDTree(first[:, 1]).sparse_distance_matrix(
-        KDTree(second[:, 1]), tolerance * SAME_DISTANCE, output_type="ndarray"
+        KDTree(second[:, 1]), tolerance * distance, output_type="ndarray"
     )
     angles = frame_angle(frame_axes(first)[near["i"]], frame_axes(second)[near["j"]])
     return np.stack([near["i"], near["j"]], axis=1)[angles < tolerance * SAME_ANGLE]
 
 
-def _unlike(frames: np.ndarray, known: np.ndarray, tolerance: float = 1.0) -> np.ndarray:
+def unlike(frames: np.ndarray, known: Readings, tolerance: float = 1.0) -> np.ndarray:
     return ~np.isin(np.arange(len(frames)), _alike(frames, known, tolerance)[:, 0])
 
 
-def _distinct(readings: Readings) -> Readings:
+def distinct(readings: Read) -> Read:
     """The likely readings, and of those that are alike only the likeliest."""
     readings = readings.select("residues", readings.right > LEAST_KEPT)
-    pairs = _alike(readings.backbones, readings.backbones)
+    pairs = _alike(readings.backbones, readings)
     keepers = absorb(pairs[pairs[:, 0] < pairs[:, 1]], readings.right)
     return readings.select("residues", np.unique(keepers))

@@ -50,20 +50,23 @@ def in_whole_batches(run: Callable[[np.ndarray], np.ndarray], patches: np.ndarra
     return run(patches)
 
 
+def run_network(network: torch.nn.Module, values: np.ndarray, *arguments: int) -> np.ndarray:
+    with torch.inference_mode():
+        torch.set_num_threads(1)  # callers spread whole tiles and batches over the cores
+        tensor = torch.from_numpy(values).to(next(network.parameters()))
+        return network(tensor, *arguments).float().cpu().numpy()
+
+
 class _OnDevice:
     """Both networks, loaded in one place."""
 
     def __init__(self, weights: Path, device: torch.device) -> None:
-        self.device, self._dtype = device, fastest_dtype(device)
-        self.description = describe(device)
-        grid, residue = load_networks(weights, device, self._dtype)
+        self.device, self.description = device, describe(device)
+        grid, residue = load_networks(weights, device, fastest_dtype(device))
         self._networks = {"grid": grid, "residue": residue}
 
     def run(self, network: str, values: np.ndarray, *arguments: int) -> np.ndarray:
-        with torch.inference_mode():
-            torch.set_num_threads(1)  # callers spread whole tiles and batches over the cores
-            tensor = torch.from_numpy(values).to(self.device, self._dtype)
-            return self._networks[network](tensor, *arguments).float().cpu().numpy()
+        return run_network(self._networks[network], values, *arguments)
 
 
 class TorchNetworks:

@@ -10,26 +10,29 @@ FINE_RADIUS = 6.4  # Å; points are 1 Å apart within it, and 2 Å apart out to 
 PATCH_WIDTH = 1536  # the points, and then their mean and spread
 
 
-def _points() -> np.ndarray:
+def patch_points(width: int, centre: np.ndarray, spacing: float, fine_radius: float) -> np.ndarray:
+    """(3, width - 2) Å: `spacing` apart within `fine_radius` of the centre, twice that beyond."""
     lattice = np.indices((23, 23, 23)).reshape(3, -1).T - 11
-    radius = np.linalg.norm(lattice, axis=1)
-    eligible = np.flatnonzero((radius <= FINE_RADIUS) | (lattice % 2 == 0).all(axis=1))
-    nearest = eligible[np.argsort(radius[eligible], kind="stable")[: PATCH_WIDTH - 2]]
-    return np.ascontiguousarray((lattice[np.sort(nearest)] + CENTRE).T, np.float32)
+    radius = spacing * np.linalg.norm(lattice, axis=1)
+    eligible = np.flatnonzero((radius <= fine_radius) | (lattice % 2 == 0).all(axis=1))
+    nearest = eligible[np.argsort(radius[eligible], kind="stable")[: width - 2]]
+    return np.ascontiguousarray((spacing * lattice[np.sort(nearest)] + centre).T, np.float32)
 
 
-POINTS = _points()  # (3, points) Å in the residue's frame
+POINTS = patch_points(PATCH_WIDTH, CENTRE, 1, FINE_RADIUS)  # Å in the residue's frame
 
 
-def sample_patches(density: np.ndarray, backbones: np.ndarray) -> np.ndarray:
-    """(n, PATCH_WIDTH) standardised patches of a 1 Å (x, y, z) grid.
+def sample_patches(
+    density: np.ndarray, backbones: np.ndarray, points: np.ndarray = POINTS
+) -> np.ndarray:
+    """(n, points + 2) standardised patches of a 1 Å (x, y, z) grid.
 
     `backbones` is (n, 3, 3): N, Cα and C in Å from the first voxel. Beyond the grid, its
     outermost voxels repeat.
     """
     backbones = backbones.astype(np.float32)
-    patches = np.empty((len(backbones), PATCH_WIDTH), np.float32)
-    _sample(density, backbones[:, 1].copy(), frame_axes(backbones), POINTS, patches)
+    patches = np.empty((len(backbones), points.shape[1] + 2), np.float32)
+    _sample(density, backbones[:, 1].copy(), frame_axes(backbones), points, patches)
     return patches
 
 

@@ -13,15 +13,15 @@ WIDTH, DEPTH = 512, 5
 
 
 def _normalise(features: Tensor) -> Tensor:
-    return functional.layer_norm(features, (WIDTH,))
+    return functional.layer_norm(features, features.shape[-1:])
 
 
 class GatedBlock(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, width: int) -> None:
         super().__init__()
-        self.gate = nn.Linear(WIDTH, WIDTH)
-        self.value = nn.Linear(WIDTH, WIDTH)
-        self.out = nn.Linear(WIDTH, WIDTH, bias=False)
+        self.gate = nn.Linear(width, width)
+        self.value = nn.Linear(width, width)
+        self.out = nn.Linear(width, width, bias=False)
 
     def forward(self, features: Tensor) -> Tensor:
         normal = _normalise(features)
@@ -29,11 +29,17 @@ class GatedBlock(nn.Module):
 
 
 class ResidueNetwork(nn.Module):
-    def __init__(self) -> None:
+    def __init__(
+        self,
+        inputs: int = PATCH_WIDTH,
+        outputs: int = RESIDUE_CHANNELS,
+        width: int = WIDTH,
+        depth: int = DEPTH,
+    ) -> None:
         super().__init__()
-        self.embed = nn.Linear(PATCH_WIDTH, WIDTH)
-        self.blocks = nn.Sequential(*(GatedBlock() for _ in range(DEPTH)))
-        self.head = nn.Linear(WIDTH, RESIDUE_CHANNELS)
+        self.embed = nn.Linear(inputs, width)
+        self.blocks = nn.Sequential(*(GatedBlock(width) for _ in range(depth)))
+        self.head = nn.Linear(width, outputs)
         nn.init.zeros_(self.head.weight)
 
     def forward(self, patches: Tensor) -> Tensor:

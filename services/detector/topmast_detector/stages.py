@@ -8,6 +8,8 @@ from topmast_detector.flipping import flipped_map
 from topmast_detector.frame_reading import read_fragments, read_model
 from topmast_detector.growth import find_residues, reread
 from topmast_detector.half_maps import compare_halves, sharpen, sharpened_map, survey_with_halves
+from topmast_detector.nucleotide_reading import read_nucleotide_frames
+from topmast_detector.nucleotide_search import find_nucleotides
 from topmast_detector.preparation import prepare
 from topmast_detector.solvent import load_map
 from topmast_detector.survey import survey

@@ -10,6 +10,7 @@ from topmast_core.maps.density import DensityMap
 from topmast_core.results.survey import Survey
 from topmast_core.stage import give_notice
 from topmast_detector.detection import detect
+from topmast_detector.frame_reading import read
 from topmast_detector.growth import settle
 from topmast_detector.preparation import SAMPLE_SIDE, fullest_corners
 from topmast_detector.tiles import cut_tile
@@ -64,7 +65,7 @@ def _look(sample: np.ndarray) -> np.ndarray:
         found.ca_probability * (ndimage.maximum_filter(heat, 3) == heat)[tuple(found.ca_voxels.T)]
     )
     best = np.argsort(-peaks, kind="stable")[: min(FRAMES_PER_SAMPLE, np.count_nonzero(peaks))]
-    readings = settle(density, found.ca_landmarks[best, :3], passes=3)
+    readings = settle(density, found.ca_landmarks[best, :3], passes=3, read=read)
     heard = np.argsort(-readings.near_anchor, kind="stable")[: int(HEARD_SHARE * len(best))]
     weights = peaks[best[heard]]
     return np.array(

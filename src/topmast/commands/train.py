@@ -30,12 +30,19 @@ def train(
             help="Default: the shipped weights are fine-tuned if there are --pairs.",
         ),
     ] = None,
-    network: Annotated[Literal["both", "grid", "residue"], Option(help="What to train.")] = "both",
+    network: Annotated[
+        Literal["both", "grid", "residue", "nucleotide"],
+        Option(help="What to train; both means the two for protein."),
+    ] = "both",
     steps: Annotated[
         int | None, Option(min=1, help="Default: 1,000 to fine-tune, else as shipped.")
     ] = None,
     minutes: Annotated[
         float | None, Option(min=0, help="Save and stop after this long on each network.")
+    ] = None,
+    within: Annotated[
+        float | None,
+        Option(min=0.01, metavar="MINUTES", help="Take fewer steps if need be, to finish in time."),
     ] = None,
     batch_scale: Annotated[int, Option(min=1, help="Multiplies the batch, to fill a GPU.")] = 1,
     seed: Annotated[int, Option(min=0, help="The same input and seed give the same weights.")] = 0,
@@ -61,15 +68,15 @@ def train(
     workers = thread_count() - 1 if device.type == "cuda" else 0
     print(f"Training on {describe(device)}, from {len(corpus):,} structures.")
     with showing_progress() as observe:
-        for name in RECIPES if network == "both" else [network]:
+        for name in ["grid", "residue"] if network == "both" else [network]:
             total = steps or (FINE_TUNING_STEPS if start else RECIPES[name].steps)
-            run = Run(name, out, total, seed, batch_scale, workers, minutes, start)
+            run = Run(name, out, total, seed, batch_scale, workers, minutes, start, within)
             for status in train(run, corpus, device):
                 observe(Event("progress", name, f"train.{name}", fraction=status.step / total))
                 if status.held_out:
                     figures = ", ".join(f"{k} {v:.3f}" for k, v in status.held_out.items())
                     print(f"{name}, step {status.step} of {total}, held out: {figures}", flush=True)
-    for shipped in SHIPPED.glob("*.safetensors"):  # a build needs both, even if one was trained
+    for shipped in SHIPPED.glob("*.safetensors"):  # a build needs all, even if one was trained
         if not (out / shipped.name).exists():
             shutil.copyfile(shipped, out / shipped.name)
     print(f"Weights: {out}")

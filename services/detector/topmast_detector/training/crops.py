@@ -7,7 +7,9 @@ from scipy.spatial.transform import Rotation
 
 from topmast_core.chemistry.amino_acids import CA, SLOTS
 from topmast_core.maps.gaussians import add_gaussians
+from topmast_detector.nucleotide_outputs import ANCHOR
 from topmast_detector.training.corpus import NUCLEIC, Entry
+from topmast_detector.training.nucleotides import NO_NUCLEOTIDES, Nucleotides
 from topmast_detector.training.simulator import (
     draw_resolution,
     image,
@@ -35,12 +37,13 @@ class Crop:
     other_atoms: np.ndarray  # (others, 3) nucleic acids, ligands and ions
     nucleic: np.ndarray  # (others,) which of those are RNA or DNA, and are not masked out
     resolution: float
+    nucleotides: Nucleotides = NO_NUCLEOTIDES  # their atoms are among the others too
 
 
 def draw_entry(entries: list[Entry], rng: np.random.Generator, tries: int = 3) -> Entry:
     """Any entry, but those with RNA or DNA more often: it is the easiest to take for protein."""
     drawn = [entries[index] for index in rng.integers(len(entries), size=tries)]
-    return next((entry for entry in drawn if NUCLEIC in entry.other_kinds), drawn[0])
+    return next((entry for entry in drawn if entry.has_nucleic_acid), drawn[0])
 
 
 def make_crop(
@@ -49,7 +52,10 @@ def make_crop(
     """A randomly turned cube from inside a structure: of its real map, or else simulated."""
     resolution = resolution or entry.resolution or draw_resolution(rng)
     nucleic = entry.other_atoms[entry.other_kinds == NUCLEIC]
-    anchors = nucleic if len(nucleic) and rng.random() < 0.7 else entry.atoms[:, CA]
+    if len(entry.nucleotides):
+        nucleic = entry.nucleotides.atoms[:, ANCHOR]
+    on_nucleic = len(nucleic) and (rng.random() < 0.7 or not len(entry.codes))
+    anchors = nucleic if on_nucleic else entry.atoms[:, CA]
     astray = entry.density is None and rng.random() < ASTRAY_SHARE
     centre = anchors[rng.integers(len(anchors))] + rng.normal(0, ASTRAY_SPREAD if astray else 4, 3)
     turn = Rotation.random(rng=rng).as_matrix() * rng.uniform(0.97, 1.03)
@@ -66,29 +72,37 @@ def make_crop(
     elements = entry.other_elements[inside(others)]
     is_nucleic = entry.other_kinds[inside(others)] == NUCLEIC
     others = others[inside(others)]
+    rows = np.flatnonzero(inside(move(entry.nucleotides.atoms[:, ANCHOR])))
+    nucleotides = entry.nucleotides.moved(rows, move)
 
     if entry.density is None:
         moving = rng.random() < MOVING_SHARE
         mobility = mobility_of(entry)[kept] * rng.uniform(1, 1.6 if moving else 1)
         signal = lay_atoms(
-            atoms, entry.codes[kept], mobility, others, elements, size, resolution, rng
+            atoms, entry.codes[kept], mobility, others, elements, size, resolution, rng, nucleotides
         )
         density = image(signal, resolution, rng, moving=moving)
     else:
         voxels = np.moveaxis(np.indices((size,) * 3), 0, -1)
         density = entry.density.at((voxels - size / 2) @ np.linalg.inv(turn) + centre)
+    named = nucleotides.points
+    others = np.concatenate([others, named])
+    is_nucleic = np.concatenate([is_nucleic, np.ones(len(named), bool)])
     _scale(density, np.concatenate([atoms[:, CA], others]), rng)
     # A real map may hold more than its model does, which must not be taught as solvent.
-    if (rng.random() < 0.35 or entry.density is not None) and len(kept):
-        chains = entry.chain[kept]
-        shown = chains == rng.choice(chains) if rng.random() < 0.5 else np.ones(len(kept), bool)
-        density *= (zone := _zone(atoms[shown], size, rng))
+    if (rng.random() < 0.35 or entry.density is not None) and len(kept) + len(named):
+        chains, shown = entry.chain[kept], np.ones(len(kept), bool)
+        if rng.random() < 0.5 and len(kept):
+            shown = chains == rng.choice(chains)
+        density *= (zone := _zone(np.concatenate([*atoms[shown], named]), size, rng))
         is_nucleic &= zone[tuple(np.rint(others).astype(int).clip(0, size - 1).T)] > 0.5
         kept, atoms = kept[shown], atoms[shown]
     if rng.random() < 0.22:
         _clip(density, rng)
     bonded = entry.bonded[kept[:-1]] & (np.diff(kept) == 1)
-    return Crop(density, atoms, entry.codes[kept], bonded, others, is_nucleic, resolution)
+    return Crop(
+        density, atoms, entry.codes[kept], bonded, others, is_nucleic, resolution, nucleotides
+    )
 
 
 def empty_crop(size: int, rng: np.random.Generator) -> Crop:

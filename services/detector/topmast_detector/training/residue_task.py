@@ -1,32 +1,28 @@
-"""What the residue network is trained on, and how its errors are counted.
-
-A build applies the network to its own output, so some training frames are its own output too:
-that is how it meets the plausible mistakes, such as a helix read backwards, that it must reject.
-"""
+"""What the residue network is trained on, and how its errors are counted."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 from scipy.spatial import KDTree
-from scipy.spatial.transform import Rotation
 from torch import Tensor
 from torch.nn import functional
 
-from topmast_core.algorithms.geometry import (
-    IDEAL_BACKBONE,
-    frame_angle,
-    frame_axes,
-    to_map_frame,
-    to_residue_frame,
-)
+from topmast_core.algorithms.geometry import frame_angle, frame_axes, to_residue_frame
 from topmast_core.chemistry.amino_acids import CA
 from topmast_core.tracing.readings import BACKBONE, FOURTH_ATOM, NEXT, PARTS, PREVIOUS
-from topmast_detector.outputs import RESIDUE, TYPICAL_LANDMARKS, TYPICAL_RESOLUTION
-from topmast_detector.patches import sample_patches
+from topmast_detector.outputs import RESIDUE, RESIDUE_LAYOUT, TYPICAL_LANDMARKS, TYPICAL_RESOLUTION
 from topmast_detector.residue_network import ResidueNetwork
 from topmast_detector.training.corpus import Entry
 from topmast_detector.training.crops import EMPTY_SHARE, draw_entry, empty_crop, make_crop
+from topmast_detector.training.frames import (
+    FramedCrop,
+    as_tensors,
+    perturb,
+    read,
+    scatter,
+    with_recycled,
+)
 from topmast_detector.training.labels import true_landmarks
 
 CROP_SIZE = 54  # Å
@@ -44,37 +40,15 @@ REACH_DISTANCE, REACH_ANGLE = 2.2, 75.0  # within which the network is taught to
 
 
 @dataclass(frozen=True)
-class Scene:
-    """One crop, and the frames that are read in it. Lengths are in Å."""
-
-    density: np.ndarray  # (x, y, z)
+class Scene(FramedCrop):
     landmarks: np.ndarray  # (residues, LANDMARKS, 3)
     codes: np.ndarray  # (residues,)
     nucleic_atoms: np.ndarray  # (atoms, 3)
     resolution: float
     mirrored: bool
-    frames: np.ndarray  # (n, 3, 3) N, Cα, C, read as they are
-    starts: np.ndarray  # (m, 3, 3), from which the network sets out
-    moves: np.ndarray  # (passes, m) which of PARTS each start moves to in each pass
 
 
 Batch = list[Scene]
-
-
-def _perturb(
-    frames: np.ndarray, shift: float, angle: float, rng: np.random.Generator
-) -> np.ndarray:
-    """Frames moved by about `shift` Å and `angle` degrees per axis, some far less than others."""
-    strength = rng.uniform(0.2, 1.6, (len(frames), 1))
-    turns = Rotation.from_rotvec(rng.normal(0, angle, (len(frames), 3)) * strength, degrees=True)
-    shifts = rng.normal(0, shift, (len(frames), 3)) * strength
-    return to_map_frame(IDEAL_BACKBONE @ turns.as_matrix() + shifts[:, None], frames)
-
-
-def _scatter(centres: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Frames of any orientation around (n, 3) centres."""
-    turned = IDEAL_BACKBONE @ Rotation.random(len(centres), rng=rng).as_matrix()
-    return turned + (centres + rng.normal(0, 1.3, centres.shape))[:, None]
 
 
 def _make_scene(entry: Entry, rng: np.random.Generator) -> Scene | None:
@@ -96,10 +70,10 @@ def _make_scene(entry: Entry, rng: np.random.Generator) -> Scene | None:
             return None
         centres = rng.uniform(MARGIN, CROP_SIZE - MARGIN, (BARREN_FRAMES, 3))
         centres = rng.permutation(np.concatenate([near, centres]))[:BARREN_FRAMES]
-        starts = _scatter(centres, rng).astype(np.float32)
+        starts = scatter(centres, rng).astype(np.float32)
         return Scene(
-            density, landmarks, codes, others[crop.nucleic], crop.resolution, False,
-            starts[:0], starts, rng.choice(3, (2, BARREN_FRAMES), p=[0.8, 0.1, 0.1]),
+            density, starts[:0], starts, rng.choice(3, (2, BARREN_FRAMES), p=[0.8, 0.1, 0.1]),
+            landmarks, codes, others[crop.nucleic], crop.resolution, False,
         )  # fmt: skip
     count = min(FRAMES_PER_CROP, int(1.5 * len(backbones)))
     chosen = backbones[np.resize(rng.permutation(len(backbones)), count)]
@@ -110,7 +84,7 @@ def _make_scene(entry: Entry, rng: np.random.Generator) -> Scene | None:
     kind = (rng.random((count, 1)) > odds).sum(axis=1)
     chosen[kind == 2] = chosen[kind == 2, ::-1]
     frames = np.where(
-        (kind == 0)[:, None, None], _perturb(chosen, 0.35, 10, rng), _perturb(chosen, 0.7, 26, rng)
+        (kind == 0)[:, None, None], perturb(chosen, 0.35, 10, rng), perturb(chosen, 0.7, 26, rng)
     )
     anywhere = rng.uniform(MARGIN, CROP_SIZE - MARGIN, (count, 3))
     centres = np.where((kind == 4)[:, None], anywhere, chosen[:, CA])
@@ -118,7 +92,7 @@ def _make_scene(entry: Entry, rng: np.random.Generator) -> Scene | None:
         foreign = rng.random(count) < min(len(near) / 600, 0.6) * np.where(recycled, 1, 0.3)
         centres[foreign] = near[rng.integers(len(near), size=foreign.sum())]
         kind[foreign] = 3
-    frames = np.where((kind >= 3)[:, None, None], _scatter(centres, rng), frames)
+    frames = np.where((kind >= 3)[:, None, None], scatter(centres, rng), frames)
     moves = np.zeros((2, recycled.sum()), int)
     moves[0] = rng.integers(3, size=recycled.sum()) * (kind[recycled] == 0)
     moves[1] = rng.choice(3, recycled.sum(), p=[0.8, 0.1, 0.1])
@@ -127,8 +101,8 @@ def _make_scene(entry: Entry, rng: np.random.Generator) -> Scene | None:
         density, mirrored = empty_crop(CROP_SIZE, rng).density, False
         landmarks, others = landmarks + 2 * CROP_SIZE, others + 2 * CROP_SIZE  # out of sight
     return Scene(
-        density, landmarks, codes, others[crop.nucleic], crop.resolution, mirrored,
-        frames[~recycled], frames[recycled], moves,
+        density, frames[~recycled], frames[recycled], moves,
+        landmarks, codes, others[crop.nucleic], crop.resolution, mirrored,
     )  # fmt: skip
 
 
@@ -138,29 +112,6 @@ def make_batch(entries: list[Entry], rng: np.random.Generator, scale: int) -> Ba
         if scene := _make_scene(draw_entry(entries, rng), rng):
             scenes.append(scene)
     return scenes
-
-
-def _read(network: ResidueNetwork, scenes: Batch, frames: list[np.ndarray]) -> Tensor:
-    """The network's output for each scene's frames, joined."""
-    patches = [sample_patches(s.density, f) for s, f in zip(scenes, frames, strict=True)]
-    count = sum(map(len, patches))
-    # Matrix kernels are compiled for each shape, so only a few shapes may occur.
-    patches.append(np.zeros((-count % 64, patches[0].shape[1]), np.float32))
-    joined = torch.from_numpy(np.concatenate(patches)).to(network.head.weight.device)
-    return network(joined)[:count].float()
-
-
-@torch.no_grad()
-def _recycle(network: ResidueNetwork, scenes: Batch) -> list[np.ndarray]:
-    frames = [scene.starts for scene in scenes]
-    splits = np.cumsum([len(f) for f in frames])[:-1]
-    part_atoms = np.array([np.r_[part] for part in PARTS])
-    for moves in np.concatenate([scene.moves for scene in scenes], axis=1):
-        offsets = _read(network, scenes, frames)[:, RESIDUE["landmarks"]].cpu().numpy()
-        local = offsets.reshape(len(moves), -1, 3) + TYPICAL_LANDMARKS
-        local = local[np.arange(len(moves))[:, None], part_atoms[moves]]
-        frames = np.split(to_map_frame(local, np.concatenate(frames)), splits)
-    return frames
 
 
 def _label(scene: Scene, frames: np.ndarray) -> dict[str, np.ndarray]:
@@ -183,16 +134,9 @@ def _label(scene: Scene, frames: np.ndarray) -> dict[str, np.ndarray]:
 
 def measure(network: ResidueNetwork, scenes: Batch, dtype: torch.dtype) -> dict[str, Tensor]:
     """The loss, and the figures that are shown beside it."""
-    device = network.head.weight.device
-    with torch.autocast(device.type, dtype, dtype != torch.float32, cache_enabled=False):
-        moved = _recycle(network, scenes)
-    frames = [np.concatenate([s.frames, m]) for s, m in zip(scenes, moved, strict=True)]
-    labels = list(map(_label, scenes, frames))
-    truth = {
-        key: torch.from_numpy(np.concatenate([each[key] for each in labels])).to(device)
-        for key in labels[0]
-    }
-    output = _read(network, scenes, frames)
+    frames = with_recycled(network, RESIDUE_LAYOUT, scenes, dtype)
+    truth = as_tensors(list(map(_label, scenes, frames)), network.head.weight.device)
+    output = read(network, RESIDUE_LAYOUT, scenes, frames)
     said = {name: output[:, channels].squeeze(1) for name, channels in RESIDUE.items()}
 
     known = ~truth["offsets"][..., 0].isnan()

@@ -4,6 +4,7 @@ The ranges are wider and harsher than most real maps on purpose: the networks ne
 map in training, so real ones have to lie well inside what they have seen.
 """
 
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
@@ -12,9 +13,12 @@ from scipy.spatial.transform import Rotation
 
 from topmast_core.chemistry.amino_acids import ATOM_NAMES, LETTERS, SLOTS
 from topmast_core.maps.gaussians import add_gaussians
+from topmast_core.tracing.nucleotide_readings import LOCATED_NAMES
+from topmast_detector.nucleotide_outputs import BASE, PHOSPHATE
 from topmast_detector.training.corpus import Entry
+from topmast_detector.training.nucleotides import NO_NUCLEOTIDES, Nucleotides
 
-SCATTERING = {"C": 1.0, "N": 0.9, "O": 0.72, "S": 1.7}  # of electrons, relative to carbon
+SCATTERING = {"C": 1.0, "N": 0.9, "O": 0.72, "S": 1.7, "P": 2.0}  # of electrons, relative to carbon
 HYDROGEN_COUNTS = (  # on each heavy atom, in slot order; hydrogen scatters electrons too
     "11003 110021 11002000 110022000 11002011111 1200 1100200111 11001233 110022223 11002133 "
     "11002203 11002002 0100222 110022002 11002221022 110021 1100113 1100133 11002010101111 "
@@ -37,16 +41,25 @@ _BONDS_FROM_CA = _per_slot(
 _HYDROGENS = _per_slot([[int(n) for n in counts] for counts in HYDROGEN_COUNTS.split()])
 _CARBOXYLATE = np.zeros_like(_WEIGHT, bool)
 _CARBOXYLATE[LETTERS.index("D"), 5:8] = _CARBOXYLATE[LETTERS.index("E"), 6:9] = True
+# (5 bases, 32 slots).
+_NUCLEOTIDE_WEIGHT = np.array([[SCATTERING.get(n[0], 0) for n in names] for names in LOCATED_NAMES])
 
 
-def draw_resolution(rng: np.random.Generator) -> float:
+def draw_resolution(
+    rng: np.random.Generator, shares: Sequence[float] = (0.08, 0.36, 0.41, 0.125, 0.025)
+) -> float:
     ranges = [(SHARPEST, 2.8), (2.8, 3.8), (3.8, 4.6), (4.6, 5.4), (5.4, 8)]
-    return rng.uniform(*ranges[rng.choice(5, p=[0.08, 0.36, 0.41, 0.125, 0.025])])
+    return rng.uniform(*ranges[rng.choice(5, p=shares)])
 
 
 def mobility_of(entry: Entry) -> np.ndarray:
     """(residues,) B factors relative to the structure's usual one."""
-    return np.clip((entry.b_factors + 5) / (np.median(entry.b_factors) + 5), 0.5, 3)
+    return _relative(entry.b_factors)
+
+
+def _relative(b_factors: np.ndarray) -> np.ndarray:
+    usual = np.median(b_factors) if len(b_factors) else 0
+    return np.clip((b_factors + 5) / (usual + 5), 0.5, 3)
 
 
 def lay_atoms(
@@ -58,6 +71,7 @@ def lay_atoms(
     size: int,
     resolution: float,
     rng: np.random.Generator,
+    nucleotides: Nucleotides = NO_NUCLEOTIDES,
 ) -> np.ndarray:
     """The specimen: atoms weakened by damage and smeared by motion, side chains most of all."""
     count = len(codes)
@@ -76,6 +90,11 @@ def lay_atoms(
     other_weight = np.where(elements > 8, rng.uniform(0.8, 2), 0.9) * rng.uniform(0.55, 1.3)
     weight = np.concatenate([weight[present], other_weight])
     b = np.concatenate([b[present], np.full(len(others), rng.uniform(0, 5))])
+    if len(nucleotides):
+        laid = zip(
+            (centres, weight, b), _nucleotide_atoms(nucleotides, resolution, rng), strict=True
+        )
+        centres, weight, b = map(np.concatenate, laid)
     unrest = _smooth_field(centres, rng)  # local resolution, and regions that are partly absent
     b += rng.uniform(0, 2.5) * unrest
     weight *= np.exp(-rng.exponential(0.15) * np.maximum(unrest, -1))
@@ -85,6 +104,28 @@ def lay_atoms(
     if rng.random() < 0.15:
         add_detergent(signal, rng)
     return signal
+
+
+def _nucleotide_atoms(
+    nucleotides: Nucleotides, resolution: float, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The centres, weights and smear of their atoms.
+
+    Charge and damage weaken a phosphate, and it moves more than a base, which is held in its stack.
+    """
+    count, mobility = len(nucleotides), _relative(nucleotides.b_factors)[:, None]
+    weight = _NUCLEOTIDE_WEIGHT[nucleotides.codes] * rng.lognormal(0.05, 0.3)
+    weight[:, PHOSPHATE] *= rng.uniform(0.6, 1.2) * rng.lognormal(0, 0.12, (count, 1))
+    weight[:, BASE] *= rng.uniform(0.85, 1.2) * rng.lognormal(0, 0.05, (count, 1))
+    unpaired = np.isnan(nucleotides.neighbours[:, 2, :1, 0])
+    disordered = unpaired & (rng.random((count, 1)) < rng.uniform(0, 0.15) * mobility**2)
+    weight[:, BASE] *= np.where(disordered, rng.uniform(0.1, 0.8, (count, 1)), 1)
+    b = np.zeros_like(weight) + rng.uniform(1, 6) * (mobility - 0.8) + rng.exponential(1)
+    b[:, : BASE.start] += rng.uniform(0, 1.5) * mobility
+    b[:, PHOSPHATE] += rng.exponential(rng.uniform(0.1, 1.5), (count, 1))
+    shaken = rng.normal(0, rng.uniform(0, 0.06) * resolution, nucleotides.atoms.shape)
+    present = ~np.isnan(nucleotides.atoms[..., 0])
+    return (nucleotides.atoms + shaken)[present], weight[present], b[present]
 
 
 def _smooth_field(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -7,15 +7,16 @@ import gemmi
 import numpy as np
 
 from topmast_core.chemistry.amino_acids import CA, UNKNOWN
+from topmast_core.chemistry.polymer import PROTEIN
 from topmast_core.errors import InputError
 from topmast_core.files.source_file import SourceFile
 from topmast_core.structure.reading import import_model
-from topmast_core.structure.views import protein_of
-from topmast_core.structure.writing import to_gemmi
+from topmast_core.structure.views import view_of
 from topmast_detector.training.corpus import ION, LIGAND, NUCLEIC, Entry
+from topmast_detector.training.nucleotides import gather
 
 SUFFIXES = {".pdb", ".ent", ".cif", ".mmcif"}
-LEAST_RESIDUES = 40
+LEAST_RESIDUES, LEAST_NUCLEOTIDES = 40, 8
 
 
 def read_structures(folder: Path) -> list[Entry]:
@@ -30,31 +31,39 @@ def read_structures(folder: Path) -> list[Entry]:
 
 
 def read_entry(path: Path) -> Entry:
-    protein = protein_of(import_model(SourceFile.at(path)))
+    protein = view_of(import_model(SourceFile.at(path)), PROTEIN)
     whole = ~np.isnan(protein.model.atoms[:, :3]).any(axis=(1, 2))
     model = protein.model.select("residues", whole & (protein.model.codes != UNKNOWN))
-    if len(model.codes) < LEAST_RESIDUES:
-        raise InputError(f"{path} has under {LEAST_RESIDUES} residues with a whole backbone.")
     structure = protein.structure
-    rest = structure.with_atoms(~structure.water & ~np.isin(structure.atoms.residue, protein.rows))
-    others = [
-        (*site.atom.pos.tolist(), site.atom.element.atomic_number, _kind(site.residue))
-        for site in to_gemmi(rest)[0].all()
-    ]
-    table = np.array(others, np.float32).reshape(-1, 5)
+    rest = structure.atoms.select(
+        "atoms", ~structure.water & ~np.isin(structure.atoms.residue, protein.rows)
+    )
+    names, sizes = structure.residues.name, np.bincount(structure.atoms.residue)
+    is_nucleic = [gemmi.find_tabulated_residue(name).is_nucleic_acid() for name in names]
+    kinds = np.select(
+        [np.array(is_nucleic)[rest.residue], sizes[rest.residue] == 1], [NUCLEIC, ION], LIGAND
+    )
+    nucleic = rest.select("atoms", kinds == NUCLEIC)
+    rows, owners = np.unique(nucleic.residue, return_inverse=True)
+    nucleotides, taken = gather(
+        names[rows], owners, nucleic.name, nucleic.xyz.astype(np.float32), nucleic.b_factor.clip(0)
+    )
+    if len(model.codes) < LEAST_RESIDUES and len(nucleotides) < LEAST_NUCLEOTIDES:
+        raise InputError(
+            f"{path} has under {LEAST_RESIDUES} residues with a whole backbone, "
+            f"and under {LEAST_NUCLEOTIDES} nucleotides."
+        )
+    left = kinds != NUCLEIC
+    left[kinds == NUCLEIC] = ~taken
+    numbers = [gemmi.Element(element).atomic_number for element in rest.element[left]]
     return Entry(
         name=path.name.partition(".")[0].lower(),
         codes=model.codes,
         chain=model.chain,
         atoms=model.atoms,
         b_factors=np.maximum(model.b_factors[:, CA], 0),
-        other_atoms=table[:, :3],
-        other_elements=table[:, 3].astype(np.uint8),
-        other_kinds=table[:, 4].astype(np.uint8),
+        other_atoms=rest.xyz[left].astype(np.float32),
+        other_elements=np.array(numbers, np.uint8),
+        other_kinds=kinds[left].astype(np.uint8),
+        nucleotides=nucleotides,
     )
-
-
-def _kind(residue: gemmi.Residue) -> int:
-    if gemmi.find_tabulated_residue(residue.name).is_nucleic_acid():
-        return NUCLEIC
-    return ION if len(residue) == 1 else LIGAND

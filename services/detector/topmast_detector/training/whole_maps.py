@@ -32,13 +32,16 @@ def simulate_map(
     Maps with the same `imaging` seed have the same noise level, contrast and sharpening.
     """
     rng = np.random.default_rng(seed)
-    points = np.concatenate([entry.atoms.reshape(-1, 3), entry.other_atoms])
+    points = np.concatenate(
+        [entry.atoms.reshape(-1, 3), entry.other_atoms, entry.nucleotides.points]
+    )
     low, high = np.nanmin(points, axis=0), np.nanmax(points, axis=0)
     size = size or 2 * (int((high - low).max() / 2) + MARGIN)
     origin = np.rint((low + high - size) / 2)
     signal = lay_atoms(
         entry.atoms - origin, entry.codes, mobility_of(entry), entry.other_atoms - origin,
         entry.other_elements, size, resolution, rng,
+        entry.nucleotides.moved(slice(None), lambda points: points - origin),
     )  # fmt: skip
     rng = rng if imaging is None else np.random.default_rng(imaging)
     values = image(signal, resolution, rng, moving=moving)
