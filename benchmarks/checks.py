@@ -23,11 +23,12 @@ from topmast_core.maps.mrc import read_map, write_map
 from topmast_core.sequences.entities import Sequences
 from topmast_core.structure.reading import import_model, read_protein
 from topmast_core.structure.views import protein_of
-from topmast_detector.frame_reading import read_model
+from topmast_detector.model_reading import read_model
 from topmast_detector.preparation import prepare
 from topmast_detector.solvent import load_map
 from topmast_detector.survey import survey
-from topmast_detector.training.corpus import NUCLEIC, read_corpus
+from topmast_detector.training.corpus import read_corpus
+from topmast_detector.training.entry import NUCLEIC
 from topmast_detector.training.simulator import simulate_detergent, simulate_noise
 from topmast_detector.training.whole_maps import simulate_map, write_case
 from topmast_fitter.sequence_matching import align_chains

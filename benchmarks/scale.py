@@ -16,7 +16,8 @@ from scipy.spatial.transform import Rotation
 from topmast_core.algorithms.grouping import groups
 from topmast_core.chemistry.amino_acids import CA
 from topmast_core.execution.threads import allowed_cores
-from topmast_detector.training.corpus import Entry, read_corpus
+from topmast_detector.training.corpus import read_corpus
+from topmast_detector.training.entry import Entry
 from topmast_detector.training.whole_maps import simulate_map, write_case
 
 RESOLUTION, SEED = 3.2, 2

@@ -23,7 +23,8 @@ from topmast_core.files.source_file import SourceFile
 from topmast_core.settings import Settings
 from topmast_core.structure.model import Model
 from topmast_core.tracing.readings import Readings
-from topmast_detector.training.corpus import Entry, read_corpus
+from topmast_detector.training.corpus import read_corpus
+from topmast_detector.training.entry import Entry
 from topmast_detector.training.whole_maps import model_of, simulate_map, write_case
 from topmast_orchestrator.local import run_here
 from topmast_scorer.confidence import COEFFICIENTS, evidence_of

@@ -8,7 +8,7 @@ from topmast_orchestrator.protocols import PROTOCOLS
 USUAL_FACTS = {
     "proteins": 1, "flipped": False, "resolution": 4.0, "copies": [1], "residues": 100,
     "most_copies": 1, "templates": 0, "fragments": 1, "by_chance": False, "expected_right": 50.0,
-    "in_place": 0.5, "refuted": False, "astray_share": 0.0,
+    "nucleic_cells": 0, "candidates": 100, "in_place": 0.5, "refuted": False, "astray_share": 0.0,
     "label": "traced", "scores": [2.0, 1.0], "energy": 1.0,
 }  # fmt: skip
 

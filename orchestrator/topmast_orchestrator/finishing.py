@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from topmast_orchestrator.machine import Plan
 from topmast_orchestrator.references import Ref
 from topmast_orchestrator.refinement import refine_backbone
+from topmast_orchestrator.roles import KEEP
 from topmast_orchestrator.specimen import Specimen
 from topmast_orchestrator.stage_names import assembler, detector, scorer, tracer
 
@@ -46,6 +47,8 @@ def finish(
     whole = plan.run(f"unsequenced/{label}", tracer.add_unsequenced, graph, backbone, guess=guess)
     if not plan.facts(whole)["residues"]:
         return []
+    if specimen.polymer == "nucleic acid":
+        whole = plan.run(f"atoms/{label}", detector.place_nucleotides, specimen.prepared, whole)
     return [
         FinishedModel(name, whole, model, _score(plan, specimen, name, model))
         for name, model in refine_backbone(plan, specimen, label, whole).items()
@@ -65,7 +68,7 @@ def without_false_names(
     if not facts["refuted"] and facts["astray_share"] < LEAST_ASTRAY:
         return models
     rest = plan.run("disown", scorer.disown, best.scored)
-    guess = facts["refuted"] and not specimen.kept  # the sequences may all be in the kept model
+    guess = facts["refuted"] and not plan.given(KEEP)  # the sequences may all be in that
     return finish(plan, specimen, graph, f"{best.label}/checked", rest, guess=guess)
 
 

@@ -10,15 +10,17 @@ from topmast_orchestrator.roles import HALF, MAP, MASK, SEQUENCES
 from topmast_orchestrator.stage_names import detector, tracer
 
 if TYPE_CHECKING:
+    from topmast_core.chemistry.polymer import PolymerName
     from topmast_core.maps.density import DensityMap
     from topmast_core.sequences.entities import Sequences
     from topmast_detector.half_maps import HalfMaps
 
 
-def load_sequences(plan: Plan) -> Ref[Sequences]:
+def load_sequences(plan: Plan, polymer: PolymerName = "protein") -> Ref[Sequences]:
+    name = "load_sequences" if polymer == "protein" else "load_nucleic_sequences"
     if files := plan.given(SEQUENCES):
-        return plan.run("load_sequences", tracer.load_sequences, files[0])
-    return plan.run("load_sequences", tracer.no_sequences)
+        return plan.run(name, tracer.load_sequences, files[0], polymer=polymer)
+    return plan.run(name, tracer.no_sequences)
 
 
 def load_map(plan: Plan, *, flip: bool = False) -> Ref[DensityMap]:

@@ -6,8 +6,8 @@ replayed from its start on every call, and stops where it asks for facts that ar
 """
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
-from typing import Any, TypeVar, cast
+from dataclasses import dataclass, field, replace
+from typing import Any, Self, TypeVar, cast
 
 from pydantic import BaseModel, ConfigDict, JsonValue
 
@@ -65,13 +65,23 @@ class Plan(StageCaller):
     job: Job
     finished: Mapping[str, Outcome]
     tasks: dict[str, Task] = field(default_factory=dict)
+    prefix: str = ""  # of its tasks' names
 
-    def _add_task(self, name: str, stage: str, inputs: Any, options: Any) -> None:
+    def branch(self, name: str, **settings: object) -> Self:
+        """The same plan, for steps that run again under names and settings of their own."""
+        job = self.job.model_copy(
+            update={"settings": self.job.settings.model_copy(update=settings)}
+        )
+        return replace(self, job=job, prefix=f"{self.prefix}{name}/")
+
+    def _add_task(self, name: str, stage: str, inputs: Any, options: Any) -> str:
+        name = self.prefix + name
         task = Task.model_validate(
             {"name": name, "stage": stage, "inputs": inputs, "options": options}
         )
         if self.tasks.setdefault(name, task) != task or name in self.job.inputs:
             raise ValueError(f"two different things are called {name}")
+        return name
 
     def given(self, role: str) -> list[Ref[SourceFile]]:
         """The job's files in a role that may have none. Those that are numbered are in order."""

@@ -42,7 +42,7 @@ class StageCaller(ABC):
     """Types cannot be mapped over parameters, so `run` is declared for each number of inputs."""
 
     @abstractmethod
-    def _add_task(self, name: str, stage: str, inputs: Any, options: Any) -> None: ...
+    def _add_task(self, name: str, stage: str, inputs: Any, options: Any) -> str: ...
 
     # fmt: off
     @overload
@@ -96,5 +96,4 @@ class StageCaller(ABC):
     # fmt: on
     def run(self, name: str, stage: Any, /, *inputs: Any, **options: Any) -> Ref[Any]:
         """Add a task that calls `stage`, which is one of `stage_names`, and refer to its result."""
-        self._add_task(name, stage, inputs, options)
-        return Ref(name)
+        return Ref(self._add_task(name, stage, inputs, options))

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from topmast_orchestrator.references import Ref
 
 if TYPE_CHECKING:
+    from topmast_core.chemistry.polymer import PolymerName
     from topmast_core.maps.density import DensityMap
     from topmast_core.sequences.entities import Sequences
     from topmast_core.structure.structure import Structure
@@ -21,5 +22,6 @@ class Specimen:
     density: Ref[DensityMap]  # on its own voxels, solvent at zero, in the hand that is built in
     prepared: Ref[DensityMap]  # the same as the networks read it
     sequences: Ref[Sequences]
-    kept: list[Ref[Structure]]  # the user's partial model, if there is one
+    kept: list[Ref[Structure]]  # what is there already and must be kept clear of, if anything
     halves: Ref[HalfMaps] | None = None
+    polymer: PolymerName = "protein"  # that is being built; the sequences are of it

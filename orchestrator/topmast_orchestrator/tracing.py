@@ -24,13 +24,12 @@ MOST_WALKS = 100  # keeps the walks of different seeds apart
 
 
 @dataclass(frozen=True)
-class CandidateResidues:
+class Detected:
     detection: Ref[Detection]
-    readings: Ref[Readings]
-    graph: Ref[ResidueGraph]
+    readings: Ref[Readings]  # of the candidate amino acids
 
 
-def detect(plan: Plan, specimen: Specimen, sweep: Sweep) -> CandidateResidues:
+def detect(plan: Plan, specimen: Specimen, sweep: Sweep) -> Detected:
     """Step 1, and the dense points of step 2."""
     detection = plan.run("detect", detector.detect, specimen.prepared)
     seeds = plan.run("dense_points", tracer.dense_points, detection)
@@ -38,19 +37,18 @@ def detect(plan: Plan, specimen: Specimen, sweep: Sweep) -> CandidateResidues:
         "find_residues", detector.find_residues, specimen.prepared, seeds,
         rounds=sweep.growth_rounds,
     )  # fmt: skip
-    graph = plan.run("link", tracer.link, detection, readings, specimen.kept)
-    return CandidateResidues(detection, readings, graph)
+    return Detected(detection, readings)
 
 
 def reread(
-    plan: Plan, specimen: Specimen, residues: CandidateResidues, model: Ref[Model], sweep: Sweep
+    plan: Plan, specimen: Specimen, found: Detected, model: Ref[Model], sweep: Sweep
 ) -> Ref[ResidueGraph]:
     """The graph again, with a refined model's frames among the candidates."""
     readings = plan.run(
-        "reread", detector.reread, specimen.prepared, residues.readings, model,
+        "reread", detector.reread, specimen.prepared, found.readings, model,
         rounds=sweep.growth_rounds,
     )  # fmt: skip
-    return plan.run("link/again", tracer.link, residues.detection, readings, specimen.kept)
+    return plan.run("link/again", tracer.link, found.detection, readings, specimen.kept)
 
 
 def take_census(plan: Plan, specimen: Specimen, graph: Ref[ResidueGraph]) -> Ref[Census]:
@@ -58,8 +56,8 @@ def take_census(plan: Plan, specimen: Specimen, graph: Ref[ResidueGraph]) -> Ref
     return plan.run("census", tracer.take_census, graph, specimen.sequences, stated=stated)
 
 
-def any_protein(plan: Plan, census: Ref[Census]) -> bool:
-    """Whether the map holds a protein of known sequence."""
+def any_present(plan: Plan, census: Ref[Census]) -> bool:
+    """Whether the map holds a molecule of known sequence."""
     return any(plan.facts(census)["copies"])
 
 

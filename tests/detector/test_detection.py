@@ -10,7 +10,7 @@ from topmast_core.files.source_file import SourceFile
 from topmast_core.maps.mrc import read_map
 from topmast_detector import networks, tiles
 from topmast_detector.detection import detect
-from topmast_detector.frame_reading import read_model
+from topmast_detector.model_reading import read_model
 from topmast_detector.patches import sample_patches
 from topmast_detector.preparation import prepare
 from topmast_detector.residue_network import ResidueNetwork

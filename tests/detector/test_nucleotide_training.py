@@ -13,8 +13,9 @@ from topmast_core.errors import InputError
 from topmast_core.tracing.nucleotide_readings import LOCATED_NAMES
 from topmast_detector.nucleotide_outputs import ANCHOR, BASE, SLOT_POINTS, TYPICAL_POINTS
 from topmast_detector.training import nucleotide_task
-from topmast_detector.training.corpus import NUCLEIC, read_corpus
+from topmast_detector.training.corpus import read_corpus
 from topmast_detector.training.crops import make_crop
+from topmast_detector.training.entry import NUCLEIC
 from topmast_detector.training.loop import Run, train
 from topmast_detector.training.muon import Muon
 from topmast_detector.training.structure_files import read_entry

@@ -8,7 +8,7 @@ import topmast
 from topmast_assembler.weighing import weigh
 from topmast_core.files.source_file import SourceFile
 from topmast_core.tracing.fragments import Fragments
-from topmast_detector.frame_reading import read_fragments
+from topmast_detector.model_reading import read_fragments
 from topmast_detector.preparation import prepare
 from topmast_detector.solvent import load_map
 from topmast_fitter.domain_fragments import fit_domains

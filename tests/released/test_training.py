@@ -4,7 +4,8 @@ import torch
 from safetensors.torch import load_file
 
 from topmast_detector.training import loop
-from topmast_detector.training.corpus import ION, read_corpus
+from topmast_detector.training.corpus import read_corpus
+from topmast_detector.training.entry import ION
 from topmast_detector.weights_io import load_weights
 
 NETWORKS = ["grid", "residue"]

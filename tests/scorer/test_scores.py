@@ -16,7 +16,7 @@ from topmast_core.files.source_file import SourceFile
 from topmast_core.structure.from_model import as_structure
 from topmast_core.structure.operators import Symmetry
 from topmast_core.structure.writing import to_mmcif
-from topmast_detector.frame_reading import read_model
+from topmast_detector.model_reading import read_model
 from topmast_detector.preparation import prepare
 from topmast_detector.solvent import load_map
 from topmast_scorer.confident_model import confident_part
@@ -80,7 +80,8 @@ def test_the_whole_right_model_ranks_first(prepared, truth):
 def test_a_stretch_out_of_register_is_doubted_and_loses_its_names(prepared, truth):
     result = scored(prepared, slid(truth, 30, 60, 3))
     assert result.confidence[35:55].max() < 0.5 < 0.9 < np.median(result.confidence[:25])
-    confident, kept = confident_part(result)
+    confident = confident_part(result)[0]
+    kept = np.isin(result.model.number, confident.number)
     assert (
         kept[35:55].all()
         and (confident.codes[np.isin(confident.number, range(36, 56))] == UNKNOWN).all()

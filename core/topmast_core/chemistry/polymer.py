@@ -176,7 +176,7 @@ NUCLEIC_ACID = Polymer(
     # best, where a side chain is worth up to 4. So a register takes about twice the residues, and
     # the reward must stay small, or any sequence would pay on any backbone.
     weights=Weights(
-        residue_reward=0.5,
+        residue_reward=1.2,
         letter_temper=0.75,
         letter_doubt=0.05,
         break_cost=7.0,

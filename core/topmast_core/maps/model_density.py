@@ -89,19 +89,20 @@ def _tile_powers(
     return shells.frequencies, shells.powers(seen, shells.transform(calculated.values * mask))
 
 
-def masked_powers(density: DensityMap, model: Model) -> tuple[np.ndarray, np.ndarray]:
+def masked_powers(density: DensityMap, *models: Model) -> tuple[np.ndarray, np.ndarray]:
     """(shells,) frequencies in 1/Å, and the (3, shells) powers within a mask round the model.
 
     They are the map's, the one that map and model share, and the model's.
     """
-    (frequencies, total), *others = (_tile_powers(*tile) for tile in _tiles(density, model))
+    tiles = (tile for model in models for tile in _tiles(density, model))
+    (frequencies, total), *others = (_tile_powers(*tile) for tile in tiles)
     for own, powers in others:
         total += [np.interp(frequencies, own, power) for power in powers]
     return frequencies, total
 
 
-def map_model_fsc(density: DensityMap, model: Model) -> ShellCorrelation:
-    frequencies, powers = masked_powers(density, model)
+def map_model_fsc(density: DensityMap, *models: Model) -> ShellCorrelation:
+    frequencies, powers = masked_powers(density, *models)
     return ShellCorrelation.of_powers(frequencies, *powers)
 
 

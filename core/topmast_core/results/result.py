@@ -77,6 +77,10 @@ class ProteinResult(BaseModel):
     chains: list[ChainResult]
 
 
+class NucleicAcidResult(ProteinResult):
+    kind: Literal["RNA", "DNA"]
+
+
 class Completeness(BaseModel):
     """Shares from 0 to 1. A kept model counts as built."""
 
@@ -94,11 +98,16 @@ class BuildResult(JobResult):
     quality: Quality
     models: list[RankedModel]
     proteins: list[ProteinResult]
+    nucleic_acids: list[NucleicAcidResult] = []
+
+    @property
+    def molecules(self) -> list[ProteinResult]:
+        return [*self.proteins, *self.nucleic_acids]
 
     @property
     def sequenced(self) -> bool:
-        """Whether amino acids come from given sequences; otherwise they are all guesses."""
-        return self.sequence_match != "mismatch" and any(p.given for p in self.proteins)
+        """Whether residues' names come from given sequences; otherwise they are all guesses."""
+        return self.sequence_match != "mismatch" and any(p.given for p in self.molecules)
 
 
 class ChainScores(BaseModel):

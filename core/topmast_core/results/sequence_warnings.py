@@ -19,15 +19,15 @@ def sequence_warnings(result: BuildResult) -> list[str]:
             "FASTA does not match it."
         ]
     found = []
-    for protein in result.proteins:
+    for protein in result.molecules:
         if relatives := {chain.name: chain.identity for chain in protein.chains if chain.identity}:
             found.append(
                 f"THE SEQUENCE OF CHAIN {_listed(list(relatives))} LOOKS LIKE A RELATIVE'S, with "
                 f"an estimated identity of {fmean(relatives.values()):.0%} to the specimen's."
             )
-    chains = [chain for protein in result.proteins for chain in protein.chains]
+    chains = [chain for protein in result.molecules for chain in protein.chains]
     if changes := [text for chain in chains if not chain.identity for text in _changes(chain)]:
-        found.append(f"The density shows other amino acids than the FASTA: {_listed(changes)}.")
+        found.append(f"The density shows other residues than the FASTA: {_listed(changes)}.")
     return found
 
 

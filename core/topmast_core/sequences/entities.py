@@ -1,10 +1,10 @@
-"""The protein sequences of a job, and reading them from a file."""
+"""The sequences of a job, and reading them from a file."""
 
 from typing import TypedDict
 
 import numpy as np
 
-from topmast_core.chemistry.polymer import OfPolymer, Polymer
+from topmast_core.chemistry.polymer import OfPolymer, Polymer, PolymerName
 from topmast_core.errors import InputError
 from topmast_core.files.source_file import SourceFile
 from topmast_core.record import Record
@@ -38,7 +38,7 @@ class SequenceFacts(TypedDict):
 
 
 class Sequences(Record):
-    """Each distinct protein once. How many copies there are is for the map to say."""
+    """Each distinct sequence once. How many copies there are is for the map to say."""
 
     entities: tuple[PolymerEntity, ...]
 
@@ -54,10 +54,9 @@ def no_sequences() -> Sequences:
     return Sequences(entities=())
 
 
-def read_sequences(file: SourceFile) -> Sequences:
-    """The proteins in a sequence file, in their order there."""
-    names: dict[str, str] = {}
-    others = ""
+def read_sequences(file: SourceFile, *, polymer: PolymerName = "protein") -> Sequences:
+    """One polymer's sequences in a file, in their order there. The file may have only the other."""
+    found: dict[tuple[PolymerName, str], str] = {}
     for entry in read_entries(file, MAX_MEGABYTES):
         name, letters = entry.name, entry.letters
         if not letters:
@@ -65,19 +64,26 @@ def read_sequences(file: SourceFile) -> Sequences:
         if "*" in letters:
             raise InputError(f"{file.name} has a stop (*) inside the sequence of '{name}'.")
         if set(letters) == {"X"}:
-            give_notice(f"'{name}' has only unknown residues, and is set aside.")
-        elif entry.is_nucleic:
-            others = ", only RNA or DNA"
-            doubt = "; if it is a peptide, say 'peptide' in its header"
-            doubt = "" if entry.leaves_no_doubt else doubt
-            give_notice(f"'{name}' is RNA or DNA, and is set aside{doubt}.")
-        else:
-            names.setdefault(letters, name)
-    if not names:
-        raise InputError(f"{file.name} holds no protein sequence{others}.")
-    if sum(map(len, names)) > MAX_RESIDUES:
+            if polymer == "protein":
+                give_notice(f"'{name}' has only unknown residues, and is set aside.")
+            continue
+        found.setdefault(("nucleic acid" if entry.is_nucleic else "protein", letters), name)
+        if entry.is_nucleic and not entry.leaves_no_doubt and polymer == "protein":
+            give_notice(f"'{name}' is taken for DNA; if it is a peptide, say so in its header.")
+    if not found:
+        raise InputError(f"{file.name} holds no sequence.")
+    if sum(len(letters) for _, letters in found) > MAX_RESIDUES:
         raise InputError(
             f"{file.name} holds more than the limit of {MAX_RESIDUES:,} residues; "
             "give a proteome with --database."
         )
-    return Sequences(entities=tuple(PolymerEntity(name=n, letters=s) for s, n in names.items()))
+    return Sequences(
+        entities=tuple(
+            PolymerEntity(
+                name=name, letters=letters, polymer_name=polymer,
+                deoxy=polymer != "protein" and "T" in letters and "U" not in letters,
+            )
+            for (kind, letters), name in found.items()
+            if kind == polymer
+        )
+    )  # fmt: skip

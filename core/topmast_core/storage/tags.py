@@ -17,6 +17,7 @@ PATHS = {
     "detection": "topmast_core.tracing.readings:Detection",
     "frames": "topmast_core.tracing.readings:Frames",
     "readings": "topmast_core.tracing.readings:Readings",
+    "nucleotide-readings": "topmast_core.tracing.nucleotide_readings:NucleotideReadings",
     "fragments": "topmast_core.tracing.fragments:Fragments",
     "model": "topmast_core.structure.model:Model",
     "sequence": "topmast_core.sequences.entities:Protein",

@@ -9,9 +9,18 @@ from topmast_core.chemistry.polymer import PROTEIN
 from topmast_core.chemistry.slots import slot_elements, slot_names
 from topmast_core.sequences.entities import PolymerEntity
 from topmast_core.structure.annotating import with_implied_links
+from topmast_core.structure.base_pairs import pairing_bonds
 from topmast_core.structure.header import without_cell
 from topmast_core.structure.model import Model
-from topmast_core.structure.structure import Atoms, Entity, Metric, Residues, Structure
+from topmast_core.structure.structure import (
+    Atoms,
+    Entity,
+    Link,
+    LinkKind,
+    Metric,
+    Residues,
+    Structure,
+)
 
 CONFIDENCE = Metric(
     name="confidence",
@@ -54,6 +63,7 @@ def as_structure(
             scores=np.empty((rows, 0)) if confidence is None else _rounded(confidence[:, None], 2),
         ),
         atoms=atoms_of(model),
+        links=_pairing_links(model),
         metrics=() if confidence is None else (CONFIDENCE,),
     )
     built = with_implied_links(built)
@@ -69,6 +79,15 @@ def atoms_of(model: Model) -> Atoms:
         element=slot_elements(model.polymer)[model.codes[rows], slots],
         xyz=_rounded(model.points, 3),
         b_factor=model.b_factors[rows, slots].round(2),
+    )
+
+
+def _pairing_links(model: Model) -> tuple[Link, ...]:
+    rows, slots = np.divmod(pairing_bonds(model), model.polymer.slots)
+    names = slot_names(model.polymer)[model.codes[rows], slots]
+    return tuple(
+        Link(kind=LinkKind.HYDROGEN_BOND, residues=pair, atoms=atoms)
+        for pair, atoms in zip(rows.tolist(), names.tolist(), strict=True)
     )
 
 

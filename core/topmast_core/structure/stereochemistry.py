@@ -117,9 +117,11 @@ def summarise_geometry(model: Model, whole: Structure | None = None) -> Geometry
     bonds, angles = terms(model, "bond"), terms(model, "angle")
     lengths = np.linalg.norm(np.diff(bonds.points(model), axis=1)[:, 0], axis=1)
     bends = np.degrees(bond_angles(angles.points(model)) - angles.values)
-    grades = ramachandran_grades(model)
-    rotamers = rotamer_energies(model, terms(model, "chi"), tables()["torsion_energy"])
-    excess = rotamers - tables()["rotamer_limits"][model.codes]
+    grades, excess = np.empty(0), np.empty(0)
+    if model.polymer is PROTEIN:
+        grades = ramachandran_grades(model)
+        rotamers = rotamer_energies(model, terms(model, "chi"), tables()["torsion_energy"])
+        excess = rotamers - tables()["rotamer_limits"][model.codes]
     clashes = measure_clashes(whole or as_structure(model))
     return GeometrySummary(
         bond_rmsd=_mean((lengths - bonds.values) ** 2, 0.5),

@@ -1,6 +1,6 @@
 """What the detector tells the other services."""
 
-from typing import Annotated, Self
+from typing import Annotated, Self, TypedDict
 
 import numpy as np
 from pydantic import model_validator
@@ -14,6 +14,10 @@ BACKBONE, FOURTH_ATOM, PREVIOUS, NEXT = slice(0, 3), 3, slice(4, 7), slice(7, 10
 PARTS = (BACKBONE, PREVIOUS, NEXT)
 
 
+class DetectionFacts(TypedDict):
+    nucleic_cells: int
+
+
 class Detection(OfPolymer):
     """The grid network's findings, kept only for the 1 Å voxels where it found something."""
 
@@ -25,6 +29,9 @@ class Detection(OfPolymer):
     backbone_voxels: Annotated[np.ndarray, Shape("backbone 3", np.int16)]
     backbone_probability: Annotated[np.ndarray, Shape("backbone", np.float16)]  # of frame atoms
     nucleic_cells: Annotated[np.ndarray, Shape("nucleic 3")]  # in voxels: centres in RNA or DNA
+
+    def facts(self) -> DetectionFacts:
+        return {"nucleic_cells": len(self.nucleic_cells)}
 
 
 class Frames(OfPolymer):

@@ -10,9 +10,7 @@ from scipy.spatial.transform import Rotation
 from topmast_core.algorithms.geometry import IDEAL_BACKBONE, to_map_frame
 from topmast_core.execution.threads import map_in_threads
 from topmast_core.maps.density import DensityMap
-from topmast_core.structure.model import Model
-from topmast_core.tracing.fragments import Fragments
-from topmast_core.tracing.readings import BACKBONE, LANDMARKS, PARTS, Readings
+from topmast_core.tracing.readings import LANDMARKS, PARTS, Readings
 from topmast_detector.networks import networks
 from topmast_detector.outputs import RESIDUE_LAYOUT, TYPICAL_RESOLUTION, Layout
 from topmast_detector.patches import sample_patches
@@ -62,9 +60,9 @@ def common_fields(
     return {
         "landmarks": said["landmarks"][:, :LANDMARKS],
         "errors": np.exp(said["log_error"][:, : len(PARTS)]),
-        "amino_log_probability": special.log_softmax(letters, axis=1) if len(letters) else letters,
+        "letter_log_probability": special.log_softmax(letters, axis=1) if len(letters) else letters,
         "right": said["right"][:, 0],
-        "near_ca": near_anchor[:, 0],
+        "near_anchor": near_anchor[:, 0],
         "nucleic": said["nucleic"][:, 0],
         "mirrored": said["mirrored"][:, 0],
         "resolution": TYPICAL_RESOLUTION * np.exp(said["log_resolution"][:, 0]),
@@ -75,13 +73,3 @@ def read(prepared: DensityMap, backbones: np.ndarray, *, carefully: bool = False
     """Readings of (n, 3, 3) N, Cα and C in Å; `carefully` averages over several views of each."""
     said = apply(networks().residue, RESIDUE_LAYOUT, prepared, backbones, carefully=carefully)
     return Readings(**common_fields(said, letters=said["amino_acid"], near_anchor=said["near_ca"]))
-
-
-def read_model(prepared: DensityMap, model: Model) -> Readings:
-    """One reading for each residue of a model, in the frame that the model gives it."""
-    return read(prepared, model.atoms[:, BACKBONE], carefully=True)
-
-
-def read_fragments(prepared: DensityMap, fragments: Fragments) -> Readings:
-    """One reading for each row of a library, whose frames may be an ångström or so off."""
-    return read(prepared, read(prepared, fragments.atoms[:, BACKBONE]).backbones, carefully=True)

@@ -17,7 +17,7 @@ from topmast_core.maps.density import DensityMap
 from topmast_core.stage import report_progress
 from topmast_core.structure.model import Model
 from topmast_core.tracing.readings import BACKBONE, NEXT, PREVIOUS, Frames, Readings
-from topmast_detector.frame_reading import read, read_model
+from topmast_detector.frame_reading import read
 from topmast_detector.legibility import legible
 
 Read = TypeVar("Read", bound=Readings)
@@ -49,7 +49,7 @@ def reread(prepared: DensityMap, found: Readings, model: Model, *, rounds: int) 
     Refinement has made the model's frames agree with their neighbours, so they read better than
     frames that were settled one by one, and they replace the candidates that they resemble.
     """
-    built = read_model(prepared, model)
+    built = read(prepared, model.atoms[:, BACKBONE], carefully=True)
     landmarks = built.landmarks.copy()
     landmarks[:, BACKBONE] = (landmarks[:, BACKBONE] + model.atoms[:, BACKBONE]) / 2
     built = distinct(built.replace(landmarks=landmarks))

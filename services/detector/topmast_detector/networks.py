@@ -3,7 +3,6 @@
 import os
 import re
 import threading
-from collections.abc import Callable
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Protocol
@@ -13,13 +12,12 @@ import torch
 
 from topmast_core.execution.chosen_weights import chosen_weights
 from topmast_core.stage import give_notice
+from topmast_detector.batches import in_whole_batches
 from topmast_detector.device import choose_device, describe, fastest_dtype
 from topmast_detector.grid_network import GridNetwork
 from topmast_detector.outputs import GRID_CHANNELS
 from topmast_detector.residue_network import ResidueNetwork
 from topmast_detector.weights_io import SHIPPED, load_weights, weights_version
-
-BATCH_MULTIPLE = 128  # matrix kernels are compiled for each shape, so only a few shapes may occur
 
 
 class Networks(Protocol):
@@ -41,13 +39,6 @@ def load_networks(
         load_weights(network, weights / f"{name}.safetensors")
         network.to(device, dtype)
     return grid, residue
-
-
-def in_whole_batches(run: Callable[[np.ndarray], np.ndarray], patches: np.ndarray) -> np.ndarray:
-    """`run(patches)`, with the patches padded to a multiple of BATCH_MULTIPLE on the way."""
-    if spare := -len(patches) % BATCH_MULTIPLE:
-        return run(np.pad(patches, ((0, spare), (0, 0))))[:-spare]
-    return run(patches)
 
 
 def run_network(network: torch.nn.Module, values: np.ndarray, *arguments: int) -> np.ndarray:

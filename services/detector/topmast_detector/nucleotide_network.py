@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from topmast_detector.batches import in_whole_batches
 from topmast_detector.device import fastest_dtype
-from topmast_detector.networks import in_whole_batches, run_network, weights_folder
+from topmast_detector.networks import run_network, weights_folder
 from topmast_detector.nucleotide_outputs import NUCLEOTIDE_CHANNELS, NUCLEOTIDE_PATCH_WIDTH
 from topmast_detector.residue_network import ResidueNetwork
 from topmast_detector.weights_io import SHIPPED, load_weights

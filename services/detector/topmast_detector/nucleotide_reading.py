@@ -4,7 +4,6 @@ import numpy as np
 
 from topmast_core.maps.density import DensityMap
 from topmast_core.tracing.nucleotide_readings import NucleotideReadings
-from topmast_core.tracing.readings import Frames
 from topmast_detector.frame_reading import apply, common_fields
 from topmast_detector.nucleotide_network import nucleotide_network
 from topmast_detector.nucleotide_outputs import NUCLEOTIDE_LAYOUT, PARTNER, SLOT_POINTS
@@ -24,8 +23,3 @@ def read_nucleotides(
         dna=said["dna"][:, 0],
         reachable=said["reachable"][:, 0],
     )
-
-
-def read_nucleotide_frames(prepared: DensityMap, frames: Frames) -> NucleotideReadings:
-    """One reading for each nucleotide of a model, in the frame that the model gives it."""
-    return read_nucleotides(prepared, frames.backbones, carefully=True)

@@ -31,12 +31,12 @@ DENSE, NEARBY = 0.5, 25.0  # of the level at Cα, and Å from a sure nucleotide:
 
 
 def find_nucleotides(
-    prepared: DensityMap, detection: Detection, *, rounds: int
+    prepared: DensityMap, detection: Detection, *, rounds: int, sweeps: int = SWEEPS
 ) -> NucleotideReadings:
     """Candidate nucleotides, grown for up to `rounds` steps from each set of seeds."""
     rng, cells = np.random.default_rng(0), detection.origin + detection.nucleic_cells
     found = read_nucleotides(prepared, np.zeros((0, 3, 3)))
-    for _ in range(SWEEPS):
+    for _ in range(sweeps):
         if not len(cells):
             break
         tried = read_nucleotides(prepared, _tries(cells, rng))

@@ -12,12 +12,14 @@ from topmast_core.stage import give_notice
 from topmast_detector.detection import detect
 from topmast_detector.frame_reading import read
 from topmast_detector.growth import settle
+from topmast_detector.nucleotide_search import SURE, find_nucleotides
 from topmast_detector.preparation import SAMPLE_SIDE, fullest_corners
 from topmast_detector.tiles import cut_tile
 
 MOST_SAMPLES = 4
 FRAMES_PER_SAMPLE = 256
 HEARD_SHARE = 0.5  # of those frames, the likeliest to be at a Cα
+NUCLEOTIDE_WEIGHT = 1.5  # that of the three amino acids which would fill its place
 # Each is a difference between the two hands in the mean log odds of being mirrored.
 OBVIOUS = 6.0  # no further sample is needed
 DECISIVE = 1.5
@@ -32,8 +34,8 @@ def survey(
         sample = cut_tile(prepared.values, corner, corner + SAMPLE_SIDE)
         seen.append(np.array(map_in_threads(_look, [sample, sample[:, :, ::-1]])))
         totals = np.sum(seen, axis=0)
-        mirrored, judged = totals[:, 1:].T / np.maximum(totals[:, 0], 1e-9)
-        evidence = float(mirrored[1] - mirrored[0])
+        evidence, judged = _hand_evidence(totals), totals[:, 2] + totals[:, 4]
+        judged /= np.maximum(totals[:, 0] + totals[:, 3], 1e-9)
         if abs(evidence) > OBVIOUS:
             break
     verdict = "undecided" if abs(evidence) < DECISIVE else "right" if evidence > 0 else "wrong"
@@ -55,8 +57,20 @@ def survey(
     )
 
 
+def _hand_evidence(totals: np.ndarray) -> float:
+    """Positive if the first of (2 hands, 5) sums of `_look` is the right hand."""
+    mirrored = totals[:, 1] / np.maximum(totals[:, 0], 1e-9)
+    amino_acids, nucleotides = totals[:, 0].max(), totals[:, 3]
+    # Nucleotides are hardly found at all in the wrong hand.
+    by_nucleotides = 2 * OBVIOUS * -np.diff(nucleotides)[0] / (nucleotides.sum() + 1e-9)
+    share = nucleotides.max() / (nucleotides.max() + amino_acids + 1e-9)
+    return float((1 - share) * (mirrored[1] - mirrored[0]) + share * by_nucleotides)
+
+
 def _look(sample: np.ndarray) -> np.ndarray:
-    """(3,) a weight, and with it the sums of the log odds of being mirrored and of resolution."""
+    """(5,) the weight of the amino acids, and their weighted sums of the log odds of being
+    mirrored and of resolution; then the weight of the nucleotides, and their sum of resolution.
+    """
     density = DensityMap(values=sample, origin=np.zeros(3), voxel_size=np.ones(3))
     found = detect(density)
     heat = np.zeros(found.ca_voxels.max(axis=0, initial=0) + 1, np.float32)
@@ -68,6 +82,9 @@ def _look(sample: np.ndarray) -> np.ndarray:
     readings = settle(density, found.ca_landmarks[best, :3], passes=3, read=read)
     heard = np.argsort(-readings.near_anchor, kind="stable")[: int(HEARD_SHARE * len(best))]
     weights = peaks[best[heard]]
+    bases = find_nucleotides(density, found, rounds=2, sweeps=1)
+    sure = NUCLEOTIDE_WEIGHT * (bases.right > SURE)
     return np.array(
-        [weights.sum(), weights @ readings.mirrored[heard], weights @ readings.resolution[heard]]
-    )
+        [weights.sum(), weights @ readings.mirrored[heard], weights @ readings.resolution[heard],
+         sure.sum(), sure @ bases.resolution]
+    )  # fmt: skip

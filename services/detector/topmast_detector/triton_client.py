@@ -8,7 +8,7 @@ from tritonclient.grpc import InferenceServerClient, InferInput
 from tritonclient.utils import InferenceServerException, np_to_triton_dtype
 
 from topmast_api.channel import needs_tls
-from topmast_detector.networks import in_whole_batches
+from topmast_detector.batches import in_whole_batches
 from topmast_detector.outputs import CELL, GRID_CHANNELS, RESIDUE_CHANNELS
 
 MODELS = {"grid": "topmast_grid", "residue": "topmast_residue"}

@@ -9,6 +9,7 @@ from scipy.spatial import KDTree
 from topmast_core.chemistry.amino_acids import CB, C, N, O
 from topmast_core.chemistry.polymer import ANCHOR, FOURTH
 from topmast_core.structure import stereochemistry as stereo
+from topmast_core.structure.base_pairs import pairing_bonds
 from topmast_core.structure.model import Model
 from topmast_core.structure.torsions import dihedrals
 from topmast_refiner import contacts, strain
@@ -23,6 +24,7 @@ UNFAVOURED_SLOPE = 0.5  # for each degree from the nearest favoured region
 ROTAMER_WEIGHT = 1.5
 
 HYDROGEN_BOND_SPANS = {(O, N): (2.8, 3.1), (C, N): (3.85, 4.3)}  # Å
+PAIRING_SPAN, PAIRING_REACH = (2.8, 3.0), 4.3  # Å between bases; and from how far they are drawn in
 FOUR_BONDS_ALLOWANCE = 0.4  # Å nearer that atoms may come if only four bonds lie between them
 NEIGHBOURHOOD = 4.6  # Å: pairs that could touch before the list is made again
 OWN_SHAPE_REACH = 9.0  # Å between the atoms of a prediction that keep their distance
@@ -106,6 +108,7 @@ class Restraints:
         bonded = contacts.hydrogen_bonds(model) * self.slots
         for slots, span in HYDROGEN_BOND_SPANS.items():
             self._hold(self.index[bonded + slots], *span, HYDROGEN_BOND)
+        self._hold(self.index[pairing_bonds(model, PAIRING_REACH)], *PAIRING_SPAN, HYDROGEN_BOND)
 
     def _hold_predictions(self, model: Model, anchors: np.ndarray) -> None:
         """Anchors keep the distances that they came with, and fourth atoms their present ones."""

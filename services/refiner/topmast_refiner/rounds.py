@@ -57,6 +57,18 @@ def run_rounds(
     return on_map_scale(density, model, resolution), resolution
 
 
+def run_minimiser(
+    density: DensityMap, model: Model, constraints: Constraints, stated_resolution: float | None,
+    found: Model,
+) -> Model:  # fmt: skip
+    """For a polymer whose atoms the network has placed, so that nothing is rebuilt."""
+    for schedule in LOOSE, LOOSE, TIGHT:
+        resolution = working_resolution(density, model, stated_resolution)
+        target, model = make_target(density, model, constraints, resolution)
+        model = minimise(target, model, *schedule, anchors=found.anchors)
+    return on_map_scale(density, model, resolution)
+
+
 def _anchors(found: Model | None, model: Model) -> np.ndarray:
     """(residues, 3) Å: where each of a model's Cα was found; NaN for those built since."""
     anchors = np.full_like(model.anchors, np.nan)

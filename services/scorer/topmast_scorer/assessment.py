@@ -14,14 +14,15 @@ def rounded(values: np.ndarray, digits: int = 2) -> list[float]:
     return values.astype(float).round(digits).tolist()
 
 
-def assess(density: DensityMap, model: Model, whole: Structure | None = None) -> Quality:
-    """`whole` is all that is in the model's file, if that is more than the model."""
-    fsc = map_model_fsc(density, model)
+def assess(density: DensityMap, models: list[Model], whole: Structure) -> Quality:
+    """`whole` is the file of `models`, one for each polymer. The first's geometry is measured."""
+    fsc, sizes = map_model_fsc(density, *models), [len(model.points) for model in models]
     resolution = fsc.crossing(0.5)
+    correlations = [map_model_correlation(density, model, resolution) for model in models]
     return Quality(
-        correlation=round(map_model_correlation(density, model, resolution), 3),
+        correlation=round(float(np.average(correlations, weights=sizes)), 3),
         fsc_resolution=round(resolution, 2),
         fsc_frequencies=rounded(fsc.frequencies, 4),
         fsc=rounded(fsc.correlations, 3),
-        geometry=summarise_geometry(model, whole).model_dump(),
+        geometry=summarise_geometry(models[0], whole).model_dump(),
     )

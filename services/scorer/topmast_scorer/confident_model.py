@@ -13,7 +13,7 @@ from topmast_scorer.scores import ScoredModel
 def confident_part(scored: ScoredModel) -> tuple[Model, np.ndarray]:
     """Doubtful backbone is left out, and clear backbone of doubtful sequence becomes UNK.
 
-    Also returns which of the model's (residues,) are in it.
+    Also returns its (residues,) confidences.
     """
     model = scored.model
     named = scored.confidence >= NAMED
@@ -34,4 +34,4 @@ def confident_part(scored: ScoredModel) -> tuple[Model, np.ndarray]:
         codes=np.where(named, model.codes, model.polymer.unknown),
         atoms=atoms,
     )
-    return part.select("residues", kept), kept
+    return part.select("residues", kept), scored.confidence[kept]

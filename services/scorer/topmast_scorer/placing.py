@@ -7,6 +7,7 @@ the model moves exactly with the origin.
 import numpy as np
 
 from topmast_core.maps.density import DensityMap
+from topmast_core.structure.from_model import as_structure
 from topmast_core.structure.model import Model
 from topmast_core.structure.structure import Structure
 from topmast_scorer.scores import ScoredModel
@@ -18,6 +19,13 @@ def map_in_box(density: DensityMap) -> DensityMap:
 
 def kept_in_box(kept: Structure, density: DensityMap) -> Structure:
     return kept.moved(np.eye(3), -density.origin)
+
+
+def taken_by(built: Model, kept: list[Structure]) -> Structure:
+    """What is left to build keeps clear of `built` as it does of a kept model."""
+    atoms = as_structure(built)
+    atoms = atoms.fixing(np.ones(len(atoms.atoms.name), bool))
+    return kept[0].followed_by(atoms) if kept else atoms
 
 
 def model_in_map(model: Model, density: DensityMap) -> Model:

@@ -56,7 +56,7 @@ def validate(
         daq=round(float(daq.mean()), 3),
         daq_ca=round(float(daq_ca.mean()), 3),
         dot=round(dot_score(prepared, model), 3),
-        quality=assess(density, model, structure),
+        quality=assess(density, [model], structure),
         out_of_register=suspect_stretches(protein, readings),
         chains=[
             ChainScores(

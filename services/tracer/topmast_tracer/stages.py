@@ -6,6 +6,7 @@ from topmast_core.sequences.entities import no_sequences
 from topmast_core.sequences.entities import read_sequences as load_sequences
 from topmast_tracer.bidding import bid_for_places
 from topmast_tracer.census import take_census
+from topmast_tracer.competition import yield_to_protein
 from topmast_tracer.dense_points import dense_points
 from topmast_tracer.graph import link
 from topmast_tracer.mainmast.contour import scale_to_contour

@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 from topmast_core.chemistry.amino_acids import CA, SLOTS
 from topmast_core.maps.gaussians import add_gaussians
 from topmast_detector.nucleotide_outputs import ANCHOR
-from topmast_detector.training.corpus import NUCLEIC, Entry
+from topmast_detector.training.entry import NUCLEIC, Entry
 from topmast_detector.training.nucleotides import NO_NUCLEOTIDES, Nucleotides
 from topmast_detector.training.simulator import (
     draw_resolution,

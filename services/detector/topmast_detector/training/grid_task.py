@@ -15,8 +15,8 @@ from topmast_detector.outputs import (
     GRID_LANDMARKS,
     VOXELS_PER_CELL,
 )
-from topmast_detector.training.corpus import Entry
 from topmast_detector.training.crops import EMPTY_SHARE, Crop, draw_entry, empty_crop, make_crop
+from topmast_detector.training.entry import Entry
 from topmast_detector.training.labels import true_landmarks
 
 CROP_SIZE = 32  # Å

@@ -24,7 +24,7 @@ from topmast_detector.grid_network import GridNetwork
 from topmast_detector.nucleotide_network import NucleotideNetwork
 from topmast_detector.residue_network import ResidueNetwork
 from topmast_detector.training import grid_task, nucleotide_task, residue_task
-from topmast_detector.training.corpus import Entry
+from topmast_detector.training.entry import Entry
 from topmast_detector.training.muon import Muon
 from topmast_detector.weights_io import load_weights, save_weights
 

@@ -30,8 +30,8 @@ from topmast_detector.nucleotide_outputs import (
     TYPICAL_POINTS,
 )
 from topmast_detector.outputs import TYPICAL_RESOLUTION
-from topmast_detector.training.corpus import Entry
 from topmast_detector.training.crops import empty_crop, make_crop
+from topmast_detector.training.entry import Entry
 from topmast_detector.training.frames import (
     FramedCrop,
     as_tensors,

@@ -9,7 +9,7 @@ from topmast_core.maps.model_density import around, estimate_resolution, map_mod
 from topmast_core.structure.reading import import_model
 from topmast_core.structure.views import protein_of
 from topmast_detector.solvent import load_map
-from topmast_detector.training.corpus import Entry
+from topmast_detector.training.entry import Entry
 from topmast_detector.training.structure_files import SUFFIXES, read_entry
 
 MAP_SUFFIXES = {".mrc", ".map", ".ccp4"}

@@ -13,8 +13,8 @@ from topmast_core.chemistry.amino_acids import CA
 from topmast_core.tracing.readings import BACKBONE, FOURTH_ATOM, NEXT, PARTS, PREVIOUS
 from topmast_detector.outputs import RESIDUE, RESIDUE_LAYOUT, TYPICAL_LANDMARKS, TYPICAL_RESOLUTION
 from topmast_detector.residue_network import ResidueNetwork
-from topmast_detector.training.corpus import Entry
 from topmast_detector.training.crops import EMPTY_SHARE, draw_entry, empty_crop, make_crop
+from topmast_detector.training.entry import Entry
 from topmast_detector.training.frames import (
     FramedCrop,
     as_tensors,

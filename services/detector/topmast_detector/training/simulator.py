@@ -15,7 +15,7 @@ from topmast_core.chemistry.amino_acids import ATOM_NAMES, LETTERS, SLOTS
 from topmast_core.maps.gaussians import add_gaussians
 from topmast_core.tracing.nucleotide_readings import LOCATED_NAMES
 from topmast_detector.nucleotide_outputs import BASE, PHOSPHATE
-from topmast_detector.training.corpus import Entry
+from topmast_detector.training.entry import Entry
 from topmast_detector.training.nucleotides import NO_NUCLEOTIDES, Nucleotides
 
 SCATTERING = {"C": 1.0, "N": 0.9, "O": 0.72, "S": 1.7, "P": 2.0}  # of electrons, relative to carbon

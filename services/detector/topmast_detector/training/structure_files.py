@@ -12,7 +12,7 @@ from topmast_core.errors import InputError
 from topmast_core.files.source_file import SourceFile
 from topmast_core.structure.reading import import_model
 from topmast_core.structure.views import view_of
-from topmast_detector.training.corpus import ION, LIGAND, NUCLEIC, Entry
+from topmast_detector.training.entry import ION, LIGAND, NUCLEIC, Entry
 from topmast_detector.training.nucleotides import gather
 
 SUFFIXES = {".pdb", ".ent", ".cif", ".mmcif"}

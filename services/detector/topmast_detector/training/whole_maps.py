@@ -12,7 +12,7 @@ from topmast_core.sequences.entities import PolymerEntity
 from topmast_core.structure.from_model import as_structure
 from topmast_core.structure.model import Model
 from topmast_core.structure.writing import to_mmcif
-from topmast_detector.training.corpus import Entry
+from topmast_detector.training.entry import Entry
 from topmast_detector.training.simulator import image, lay_atoms, mobility_of
 
 MARGIN = 8  # Å of solvent on each side

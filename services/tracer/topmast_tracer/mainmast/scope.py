@@ -16,7 +16,9 @@ def one_protein(sequences: Sequences, *, other_options: list[str]) -> PolymerEnt
             f"MAINMAST cannot use {' or '.join(other_options)}; the default method can."
         )
     if not sequences.entities:
-        raise InputError("MAINMAST needs a FASTA file; the default method builds without one.")
+        raise InputError(
+            "MAINMAST needs a FASTA file with a protein; the default method builds without one."
+        )
     if len(sequences.entities) > 1:
         raise InputError(
             f"MAINMAST traces one chain, but the FASTA has {len(sequences.entities)} different "

@@ -1,0 +1,49 @@
+"""RNA and DNA: the steps that build protein, on the nucleotide network's candidates."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from topmast_orchestrator import tracing
+from topmast_orchestrator.assembly import assemble
+from topmast_orchestrator.finishing import FinishedModel, finish, without_false_names
+from topmast_orchestrator.machine import Plan
+from topmast_orchestrator.references import Ref
+from topmast_orchestrator.specimen import Specimen
+from topmast_orchestrator.stage_names import detector, tracer
+from topmast_orchestrator.sweep import Sweep
+
+if TYPE_CHECKING:
+    from topmast_core.sequences.entities import Sequences
+
+
+def nucleic_plan(plan: Plan) -> Plan:
+    """--copies counts proteins, the outside refiners take nothing else, and one model is made."""
+    refiner = "none" if plan.job.settings.refiner == "none" else "built-in"
+    return plan.branch("nucleic", copies=None, refiner=refiner, effort="standard")
+
+
+def build_nucleic_acids(
+    plan: Plan, specimen: Specimen, sequences: Ref[Sequences], found: tracing.Detected, sweep: Sweep
+) -> FinishedModel | None:
+    if not plan.facts(found.detection)["nucleic_cells"]:
+        return None
+    plan = nucleic_plan(plan)
+    specimen = replace(specimen, sequences=sequences, polymer="nucleic acid")
+
+    seen = plan.run(
+        "find", detector.find_nucleotides, specimen.prepared, found.detection,
+        rounds=sweep.growth_rounds,
+    )  # fmt: skip
+    own = plan.run("compete", tracer.yield_to_protein, seen, found.readings)
+    graph = plan.run("link", tracer.link, found.detection, own, specimen.kept)
+    if not plan.facts(graph)["candidates"]:
+        return None
+    census = tracing.take_census(plan, specimen, graph)
+    walks = tracing.walk(plan, specimen, graph, census, range(sweep.walks))
+    backbone = assemble(plan, specimen, "traced", walks, census)
+    models = finish(plan, specimen, graph, "traced", backbone)
+    if all(plan.facts(each.scored)["by_chance"] for each in models):
+        return None
+    return next(iter(without_false_names(plan, specimen, graph, models)), None)
