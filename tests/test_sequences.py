@@ -87,39 +87,39 @@ def test_downloads_from_rcsb_and_uniprot(saved):
 
 
 @pytest.mark.parametrize(
-    ("name", "letters", "notice"),
+    ("name", "letters", "kind", "notice"),
     [
-        ("guide", "GUUCGAAU", "is RNA or DNA, and is set aside."),
-        ("protein-coding gene", "ATGGCN" * 20, "is RNA or DNA, and is set aside."),
-        ("sgRNA", "NNNNGATC", "is RNA or DNA, and is set aside."),
-        ("B", "GATTACA", "if it is a peptide, say 'peptide' in its header"),
-        ("B", "XXXXXXXX", "only unknown residues"),
-        ("silk peptide", "GAGAGAGA", None),
-        ("DNA-binding peptide", "AATGCA", None),
-        ("amylin segment", "NNTGAC", None),
-        ("collagen", "GPAGAT" * 20, None),
+        ("guide", "GUUCGAAU", "RNA", None),
+        ("protein-coding gene", "ATGGCN" * 20, "DNA", None),
+        ("sgRNA", "NNNNGAUC", "RNA", None),
+        ("B", "GATTACA", "DNA", "if it is a peptide, say so in its header"),
+        ("B", "XXXXXXXX", None, "only unknown residues"),
+        ("silk peptide", "GAGAGAGA", "protein", None),
+        ("DNA-binding peptide", "AATGCA", "protein", None),
+        ("amylin segment", "NNTGAC", "protein", None),
+        ("collagen", "GPAGAT" * 20, "protein", None),
     ],
 )
-def test_nucleic_acid_is_set_aside_but_not_a_peptide(saved, name, letters, notice):
-    notices = []
+def test_nucleic_acids_are_told_from_peptides(saved, name, letters, kind, notice):
+    notices, file = [], saved(f">A\nMKVLE\n>{name}\n{letters}\n")
     with listening(SimpleNamespace(notice=notices.append)):
-        found = records(saved(f">A\nMKVLE\n>{name}\n{letters}\n"))
-    assert found[1:] == ([] if notice else [(name, letters)])
+        found, nucleic = records(file), read_sequences(file, polymer="nucleic acid").entities
+    assert found[1:] == ([(name, letters)] if kind == "protein" else [])
+    strands = [(each.letters, "DNA" if each.deoxy else "RNA") for each in nucleic]
+    assert strands == ([(letters, kind)] if kind in ("RNA", "DNA") else [])
     assert [notice in text for text in notices] == ([True] if notice else [])
 
 
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("", "no protein"),
-        (">guide\nGUUC\n", "no protein"),
+        ("", "no sequence"),
         (">A\n>B\nMKV\n", "no sequence under the header 'A'"),
         (">A\nMKV*LE\n", "stop"),
         (">A\nMKV\n>B\nMK\nL--E\n", "line 5, has '-'.*unaligned"),
         (">A\nMKV>B\nMEE\n", "line 2, has '>'"),
         ("My constructs\n>A\nMKV\n", "text before its first header"),
         ("ATOM      1  N   MET A   1      27.340  24.430\n", "damaged PDB"),
-        (">gene\n" + "ATGGCC" * 20, "only RNA or DNA"),
         ("{\\rtf1\\ansi >A\\par MKV}", "RTF"),
         (b"PK\x03\x04\x14\0word/document.xml", "docx"),
         (b"%PDF-1.7", "PDF"),

@@ -16,6 +16,8 @@ from topmast_orchestrator.sweep import Sweep
 
 if TYPE_CHECKING:
     from topmast_core.sequences.entities import Sequences
+    from topmast_core.structure.model import Model
+    from topmast_tracer.graph import ResidueGraph
 
 
 def nucleic_plan(plan: Plan) -> Plan:
@@ -40,10 +42,18 @@ def build_nucleic_acids(
     graph = plan.run("link", tracer.link, found.detection, own, specimen.kept)
     if not plan.facts(graph)["candidates"]:
         return None
-    census = tracing.take_census(plan, specimen, graph)
-    walks = tracing.walk(plan, specimen, graph, census, range(sweep.walks))
-    backbone = assemble(plan, specimen, "traced", walks, census)
+    rough = _trace(plan.branch("rough"), specimen, graph, sweep)
+    # Bases that lie opposite each other must be complementary, which tells many registers apart.
+    paired = plan.run("pair", detector.with_partners, own, rough)
+    graph = plan.run("link/paired", tracer.link, found.detection, paired, specimen.kept)
+    backbone = _trace(plan, specimen, graph, sweep)
     models = finish(plan, specimen, graph, "traced", backbone)
     if all(plan.facts(each.scored)["by_chance"] for each in models):
         return None
     return next(iter(without_false_names(plan, specimen, graph, models)), None)
+
+
+def _trace(plan: Plan, specimen: Specimen, graph: Ref[ResidueGraph], sweep: Sweep) -> Ref[Model]:
+    census = tracing.take_census(plan, specimen, graph)
+    walks = tracing.walk(plan, specimen, graph, census, range(sweep.walks))
+    return assemble(plan, specimen, "traced", walks, census)

@@ -47,6 +47,7 @@ class Weights:
     letter_doubt: float  # the chance that a residue looks like any other, as modified ones do
     break_cost: float  # for starting a fragment: about the log of the registers to pick from
     molecule_cost: float  # for believing in one more molecule
+    bending: float  # the share of what frames and links lose that counts against a sequence
     shortest_fragment: int  # residues whose letters can suggest a register
     register_reach: int  # residues on each side whose letters vouch for a register
 
@@ -128,6 +129,7 @@ PROTEIN = Polymer(
         letter_doubt=0.03,
         break_cost=9.0,
         molecule_cost=30.0,
+        bending=1.0,
         shortest_fragment=5,
         register_reach=12,
     ),
@@ -172,15 +174,16 @@ NUCLEIC_ACID = Polymer(
         extent=80.0,
         contact=16.0,  # which takes in the partner of a base pair
     ),
-    # Reasoned, not fitted. A base often shows only as purine or pyrimidine, which is worth 0.7 at
-    # best, where a side chain is worth up to 4. So a register takes about twice the residues, and
-    # the reward must stay small, or any sequence would pay on any backbone.
+    # A base often shows only as purine or pyrimidine, which is worth 0.7 at best, where a side
+    # chain is worth up to 4, so a register takes about twice the residues. Links are less sure
+    # than protein's, and the reward makes up for what they lose.
     weights=Weights(
-        residue_reward=1.2,
-        letter_temper=0.75,
+        residue_reward=1.3,
+        letter_temper=1.0,
         letter_doubt=0.05,
-        break_cost=7.0,
-        molecule_cost=15.0,  # a primer or a guide has some 20 nucleotides
+        break_cost=6.0,
+        molecule_cost=10.0,  # a primer or a guide has some 20 nucleotides
+        bending=0.4,
         shortest_fragment=8,
         register_reach=24,
     ),

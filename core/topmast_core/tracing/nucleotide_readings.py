@@ -29,6 +29,12 @@ _LOCATED = np.array(
 )
 
 
+def in_slots(located: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """(residues, slots, 3) from (residues, 32, 3) atoms of `LOCATED_NAMES`."""
+    places = _LOCATED[codes, :, None]
+    return np.where(places < 0, np.nan, np.take_along_axis(located, places, axis=1))
+
+
 class NucleotideReadings(Readings):
     """What the nucleotide network makes of the density in each of some frames."""
 
@@ -45,5 +51,4 @@ class NucleotideReadings(Readings):
 
         O2′ and thymine's C7 are both given. Bonds are of no set length.
         """
-        located = _LOCATED[codes, :, None]
-        return np.where(located < 0, np.nan, np.take_along_axis(self.atoms, located, axis=1))
+        return in_slots(self.atoms, codes)

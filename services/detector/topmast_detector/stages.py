@@ -10,6 +10,7 @@ from topmast_detector.half_maps import compare_halves, sharpen, sharpened_map, s
 from topmast_detector.model_reading import read_fragments, read_model
 from topmast_detector.nucleotide_atoms import place_nucleotides
 from topmast_detector.nucleotide_search import find_nucleotides
+from topmast_detector.pairing import with_partners
 from topmast_detector.preparation import prepare
 from topmast_detector.solvent import load_map
 from topmast_detector.survey import survey

@@ -59,7 +59,9 @@ class ScoredModel(Record):
     @property
     def astray(self) -> np.ndarray:
         """(residues,) those of a given sequence that were laid through some other protein."""
-        return is_given(self.model) & (self.sequence.astray(self.model) if self.sequence else False)
+        if not self.sequence or not (self.confidence >= NAMED).any():  # all of it is in doubt
+            return np.zeros(len(self.confidence), bool)
+        return is_given(self.model) & self.sequence.astray(self.model)
 
     def facts(self) -> ScoreFacts:
         in_place = self.sequence.in_place if self.sequence else self.confidence

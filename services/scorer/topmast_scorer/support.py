@@ -38,11 +38,14 @@ class Support:
 
 def judge_support(model: Model, readings: Readings, evidence: np.ndarray) -> Support:
     """`evidence` is (residues, codes) log odds for each letter."""
-    polymer, break_cost = model.polymer, model.polymer.weights.break_cost
+    polymer = model.polymer
+    break_cost, bending = polymer.weights.break_cost, polymer.weights.bending
     rows = np.arange(len(model.codes))
     letter = evidence[rows, model.codes]
-    frame = np.maximum(special.log_expit(readings.right), WORST_TERM)
-    link = np.where(model.starts, 0, link_evidence(readings, rows - 1, rows).clip(WORST_TERM))
+    frame = bending * np.maximum(special.log_expit(readings.right), WORST_TERM)
+    link = bending * np.where(
+        model.starts, 0, link_evidence(readings, rows - 1, rows).clip(WORST_TERM)
+    )
     far = np.append(True, (np.diff(model.chain) != 0) | (np.diff(model.number) > SHORT_GAP + 1))
     joins = np.where(model.starts & ~far, -SHORT_GAP_COST, link)
     paying = best_rows(far, letter + frame, joins, break_cost)

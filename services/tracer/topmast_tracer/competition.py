@@ -4,6 +4,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from topmast_core.chemistry.polymer import TRACED
+from topmast_core.tracing.nucleotide_readings import NucleotideReadings
 from topmast_core.tracing.readings import Readings
 from topmast_tracer.graph import NUCLEIC
 
@@ -11,7 +12,7 @@ OVERLAP = 2.0  # Å from a Cα to a nucleotide's traced atom
 SURE = 2.0  # log odds, from which an amino acid can hold its place
 
 
-def yield_to_protein(nucleotides: Readings, amino_acids: Readings) -> Readings:
+def yield_to_protein(nucleotides: NucleotideReadings, amino_acids: Readings) -> NucleotideReadings:
     """The candidate nucleotides that no likelier amino acid overlaps.
 
     The protein in turn keeps clear of the nucleic acid that is built from these.

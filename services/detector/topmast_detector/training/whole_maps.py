@@ -6,12 +6,14 @@ import numpy as np
 
 from topmast_core.algorithms.grouping import groups
 from topmast_core.chemistry.amino_acids import LETTERS, SLOTS
+from topmast_core.chemistry.polymer import NUCLEIC_ACID
 from topmast_core.maps.density import DensityMap
 from topmast_core.maps.mrc import write_map
 from topmast_core.sequences.entities import PolymerEntity
 from topmast_core.structure.from_model import as_structure
 from topmast_core.structure.model import Model
 from topmast_core.structure.writing import to_mmcif
+from topmast_core.tracing.nucleotide_readings import in_slots
 from topmast_detector.training.entry import Entry
 from topmast_detector.training.simulator import image, lay_atoms, mobility_of
 
@@ -76,12 +78,44 @@ def model_of(entry: Entry) -> Model:
     )
 
 
+def nucleic_model_of(entry: Entry) -> Model:
+    """The same for its nucleotides, of which each unbroken strand counts as a molecule."""
+    nucleotides = entry.nucleotides
+    chain = np.cumsum(np.isnan(nucleotides.neighbours[:, 0, 0, 0])) - 1
+    strands = [
+        PolymerEntity(
+            name=f"{'DNA' if deoxy else 'RNA'} of {entry.name}",
+            letters=NUCLEIC_ACID.spell(nucleotides.codes[rows]).replace("U", "UT"[deoxy]),
+            polymer_name=NUCLEIC_ACID.name,
+            deoxy=deoxy,
+        )
+        for rows in groups(chain)
+        for deoxy in [bool(nucleotides.dna[rows].mean() > 0.5)]
+    ]
+    distinct, atoms = list(dict.fromkeys(strands)), in_slots(nucleotides.atoms, nucleotides.codes)
+    return Model(
+        polymer_name=NUCLEIC_ACID.name,
+        entities=distinct,
+        chain_entity=[distinct.index(strand) for strand in strands],
+        chain=chain,
+        number=np.arange(len(chain)) - np.searchsorted(chain, chain) + 1,
+        codes=nucleotides.codes,
+        atoms=atoms,
+        b_factors=np.broadcast_to(nucleotides.b_factors[:, None], atoms.shape[:2]),
+        predicted=np.zeros(len(chain)),
+    )
+
+
 def write_case(entry: Entry, density: DensityMap, folder: Path) -> None:
     """map.mrc, sequence.fasta and reference.cif, laid out like a benchmark case."""
-    model = model_of(entry)
+    models = [model_of(entry)] if len(entry.codes) else []
+    models += [nucleic_model_of(entry)] if len(entry.nucleotides) else []
     folder.mkdir(parents=True, exist_ok=True)
     write_map(density, folder / "map.mrc")
     (folder / "sequence.fasta").write_text(
-        "".join(f">{p.name}\n{p.letters}\n" for p in model.entities)
+        "".join(f">{each.name}\n{each.letters}\n" for model in models for each in model.entities)
     )
-    (folder / "reference.cif").write_text(to_mmcif(as_structure(model)))
+    reference = as_structure(models[0])
+    for model in models[1:]:
+        reference = as_structure(model, beside=reference)
+    (folder / "reference.cif").write_text(to_mmcif(reference))
