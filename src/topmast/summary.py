@@ -19,6 +19,7 @@ from topmast_core.results.result import (
 from topmast_core.results.sequence_warnings import sequence_warnings
 
 NAME_WIDTH = 40
+MOST_PROTEINS = 10  # that get a line each, of those built and of those not found
 FIGURES = {  # field: title and format
     "correlation": ("Map-model correlation", ".3f"),
     "bond_rmsd": ("Bond RMSD, Å", ".3f"),
@@ -32,7 +33,7 @@ FIGURES = {  # field: title and format
 
 def headline(result: BuildResult) -> str:
     best = result.models[0]
-    resolution = f", at about {result.survey.resolution} Å" if result.survey else ""
+    resolution = f", at about {result.survey.resolution:.1f} Å" if result.survey else ""
     confident = f", {best.confident_residues:,} of them confidently"
     names = confident if result.sequenced else " with guessed amino acids"
     built = f"Built {best.residues:,} residues{names}{resolution}."
@@ -50,7 +51,8 @@ def warnings(result: BuildResult) -> list[str]:
     if survey and survey.flipped:
         found.append(f"THE MAP WAS FLIPPED. The model fits {FLIPPED_MAP_FILE}, not the map given.")
     if survey and survey.hand == "undecided":
-        found.append("The map is too unclear to tell its hand; try --hand keep and --hand flip.")
+        other = "keep" if survey.flipped else "flip"
+        found.append(f"The map is too unclear to tell its hand; also try --hand {other}.")
     elif survey and survey.flipped == (survey.hand == "right"):
         found.append("THE MODEL IS BUILT IN WHAT LOOKS LIKE THE WRONG HAND.")
     if result.voxel_size and (suggested := result.voxel_size.suggested):
@@ -59,12 +61,8 @@ def warnings(result: BuildResult) -> list[str]:
 
 
 def summarise(result: BuildResult, folder: Path) -> str:
-    given = [protein for protein in result.proteins if protein.given]
     unmatched = [chain for p in result.proteins if not p.given for chain in p.chains]
-    lines = [
-        f"{headline(result)} Verdict: {result.verdict}.",
-        *(f"  {_printable(protein.name)}: {_extent(protein)}" for protein in given),
-    ]
+    lines = [f"{headline(result)} Verdict: {result.verdict}.", *_given_proteins(result)]
     if unmatched:
         residues = sum(len(chain.numbers) for chain in unmatched)
         lines.append(f"  matching no sequence: {residues:,} residues in {len(unmatched)} chain(s)")
@@ -131,6 +129,18 @@ def _places(folder: Path, files: Mapping[str, str]) -> list[str]:
 
 def _printable(name: str) -> str:
     return printable(name[:NAME_WIDTH])
+
+
+def _given_proteins(result: BuildResult) -> list[str]:
+    built = [protein for protein in result.proteins if protein.given and protein.chains]
+    absent = [protein for protein in result.proteins if protein.given and not protein.chains]
+    named = built[:MOST_PROTEINS] + (absent if len(absent) <= MOST_PROTEINS else [])
+    lines = [f"  {_printable(protein.name)}: {_extent(protein)}" for protein in named]
+    if (more := len(built) - MOST_PROTEINS) > 0:
+        lines.insert(MOST_PROTEINS, f"  and {more:,} more built, which the report lists")
+    if len(absent) > MOST_PROTEINS:
+        lines.append(f"  not found in the map: {len(absent):,} sequences, which the report lists")
+    return lines
 
 
 def _extent(protein: ProteinResult) -> str:

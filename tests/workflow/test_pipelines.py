@@ -3,14 +3,17 @@
 import csv
 import gzip
 import json
+import re
 import shutil
 import subprocess
 import sys
+from urllib.parse import unquote, urlsplit
 
 import pytest
 import starfile
 from support import run_topmast
 from typer.testing import CliRunner
+from workflow.browser import chromium
 from workflow.common import CHEAP, CHEAP_OPTIONS, example_map
 
 from topmast.cli import app
@@ -26,7 +29,7 @@ POSTPROCESS_STAR = """
 
 data_general
 
-_rlnFinalResolution                       3.250000
+_rlnFinalResolution                       3.264186
 _rlnUnfilteredMapHalf1     Refine3D/job019/run_half1_class001_unfil.mrc
 
 
@@ -115,6 +118,9 @@ def test_a_watcher_builds_each_whole_map_once_and_gets_past_a_bad_one(put, tmp_p
     map.touch()
     again = CliRunner().invoke(app, ["watch", str(tmp_path), "--once", "--interval", "0"])
     assert (again.exit_code, again.stdout) == (0, "")
+    page = (out / "summary.html").read_text()  # from the folders alone, after a restart
+    assert re.findall('<td data-verdict="(.*?)"', page) == ["reliable", "failed"]
+    assert f'href="./{pdb.parent.relative_to(out)}/report.html"' in page
 
     for path in pdb.parent.iterdir():
         path.unlink()
@@ -124,6 +130,26 @@ def test_a_watcher_builds_each_whole_map_once_and_gets_past_a_bad_one(put, tmp_p
     with pytest.raises(TopmastError, match="Another"):
         next(watch(tmp_path, out, (), OPTIONS, 0, once=True))
     lines.close()
+
+
+def test_a_watchers_page_lists_a_map_only_while_it_waits(put, tmp_path):
+    put("job/postprocess.mrc", "not a map")
+    second = [put(f"{name}.fasta") for name in "ab"][1]
+    watcher = Watcher(tmp_path, out := tmp_path / "topmast", (), OPTIONS)
+    out.mkdir()
+    for state in ("waiting", "failed"):
+        assert len([*watcher.look(), *watcher.look()]) == 1
+        assert re.findall('<td data-verdict="(.*?)"', (out / "summary.html").read_text()) == [state]
+        second.unlink(missing_ok=True)
+
+
+@pytest.mark.parametrize("command", [["batch", "map.mrc"], ["watch", ".", "--once"]])
+def test_someone_elses_page_is_not_replaced(put, tmp_path, monkeypatch, command):
+    monkeypatch.chdir(tmp_path)
+    page = put("out/summary.html", "<p>My notes")
+    run = CliRunner().invoke(app, [*command, "-o", "out"])
+    assert isinstance(run.exception, InputError) and "summary.html" in str(run.exception)
+    assert page.read_text() == "<p>My notes"
 
 
 def test_a_batch_tabulates_every_map_and_keeps_what_is_built(put, tmp_path, monkeypatch, model):
@@ -145,6 +171,28 @@ def test_a_batch_tabulates_every_map_and_keeps_what_is_built(put, tmp_path, monk
     put("a/one.fasta", ">changed\nMKVLE\n")
     assert "--overwrite" in CliRunner().invoke(app, command).stdout
     assert (tmp_path / "out/a/map/result.json").stat().st_mtime_ns == written
+
+
+def test_a_batchs_page_links_to_each_report(built, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    name = "<b>é #1?"
+    shutil.copy(built.parent / "ma carte.map.gz", f"{name}.map.gz")
+    shutil.copytree(built, tmp_path / "out" / name)  # so it is not built again
+    command = ["batch", f"{name}.map.gz", "lost.mrc", "--fasta", str(built.parent / "a.fasta")]
+    run = CliRunner().invoke(app, [*command, "-o", "out", *CHEAP_OPTIONS])
+    assert "summary.html" in run.stdout
+    result = json.loads((built / "result.json").read_text())
+    with chromium() as page:
+        page.open(tmp_path / "out" / "summary.html", width=390)
+        cells = [text.strip() for text in page.shown("td")]
+        link = page.run("return document.querySelector('td a').href")
+        assert page.run("return document.documentElement.scrollWidth") == 390
+    assert cells[:4] == [
+        f"{name}.map.gz", result["verdict"], f"{result['completeness']['sequences']:.0%}",
+        f"{result['survey']['resolution']:.1f} Å",
+    ]  # fmt: skip
+    assert cells[4].startswith("lost.mrc") and cells[5] == "failed"
+    assert unquote(urlsplit(link).path) == str(tmp_path / "out" / name / "report.html")
 
 
 def external(*words):
@@ -171,7 +219,8 @@ def test_a_relion_job_lists_its_model_and_its_flipped_map(put, tmp_path):
     assert nodes["External/job021/model.cif"] == "AtomCoords.cif"
     assert nodes["External/job021/map_flipped.mrc"] == "DensityMap.mrc"
     result = json.loads((tmp_path / "External/job021/result.json").read_text())
-    assert result["settings"]["resolution"] == 3.25
+    assert result["settings"]["resolution"] == 3.264186
+    assert "at about 3.3 Å" in run.stdout and "3.264" not in run.stdout
     assert result["inputs"]["sequences"]["name"].endswith("sample.fasta")
 
 
@@ -189,7 +238,7 @@ def test_a_relion_job_can_be_aborted(put, tmp_path, example):
     with subprocess.Popen(
         [sys.executable, "-m", "topmast", *words], cwd=tmp_path, stdout=subprocess.PIPE, text=True
     ) as job:
-        next(line for line in job.stdout if line.startswith("load_map"))
+        next(line for line in job.stdout if line.startswith("Reading the map"))
         put("External/job021/RELION_JOB_ABORT_NOW")
         job.stdout.read()  # which ends only when the build itself has gone
     assert job.returncode and markers(tmp_path) == ["RELION_JOB_EXIT_ABORTED"]

@@ -3,92 +3,93 @@ import json
 import re
 import shlex
 import shutil
+import struct
 
 import gemmi
 import numpy as np
 import pytest
 from workflow.browser import chromium
 from workflow.common import build, cas, example_map
+from workflow.made_up import result_of
+from workflow.viewer import drawing, on_screen, share_in_density, target
 
 from topmast.report.adding import with_report
+from topmast.report.advice import advice
 from topmast.report.pdb import as_pdb
 from topmast.report.stretches import places_to_check
-from topmast_core.files.source_file import OutputFile, OutputFiles, SourceFile
+from topmast.report.view import PREVIEW_CONTOUR
+from topmast.summary import warnings
 from topmast_core.maps.mrc import read_map, write_map
-from topmast_core.results.result import BuildResult
+from topmast_core.files.source_file import OutputFile, OutputFiles, SourceFile
 
 
 @pytest.fixture(scope="module")
 def page(built, tmp_path_factory):
     """The report alone in a folder, as when it is sent by mail."""
-    if not shutil.which("chromium"):
-        pytest.skip("chromium is not installed; .ci/install-tools does that")
     with chromium() as page:
         page.open(
             shutil.copyfile(built / "report.html", tmp_path_factory.mktemp("mail") / "a.html")
         )
-        page.until("plugin.canvas3d.reprCount.value == 2")
+        page.settle()
         yield page
-
-
-def result_of(folder):
-    return BuildResult.model_validate_json((folder / "result.json").read_bytes())
-
-
-def representation(name):
-    return (
-        "[...(await started).plugin.state.data.cells.values()]"
-        f".find((cell) => cell.transform.params?.type?.name == '{name}')"
-    )
 
 
 def test_it_opens_offline_and_without_errors(page, built):
     assert page.run("return verdict.textContent") == result_of(built).verdict.capitalize()
     addresses = [each["request"]["url"] for each in page.heard("Network.requestWillBeSent")]
     assert {address.partition(":")[0] for address in addresses[1:]} <= {"data", "blob"}
-    assert not page.heard("Runtime.exceptionThrown")
-    assert not [each for each in page.heard("Log.entryAdded") if each["entry"]["level"] == "error"]
+    assert not page.errors()
+    assert "correlation" not in page.text("header") and not page.shown(".more")
 
 
 def test_the_viewer_has_the_model_as_a_cartoon_inside_its_density(page):
-    inside = page.run(f"""
-        const {{ grid }} = {representation("isosurface")}.obj.data.sourceData;
-        const {{ Vec3 }} = molstar.lib.math.LinearAlgebra;
-        const {{ model }} = {representation("cartoon")}.obj.data.sourceData;
-        const {{ x, y, z }} = model.atomicConformation;
-        const {{ cell, fractionalBox: {{ min, max }} }} = grid.transform;
-        const {{ space, data }} = grid.cells;
-        const voxel = (point) => Vec3.transformMat4(point, point, cell.toFractional).map(
-          (part, axis) =>
-            Math.round((part - min[axis]) / (max[axis] - min[axis]) * space.dimensions[axis]));
-        const levels = Array.from(x, (_, n) => space.get(data, ...voxel([x[n], y[n], z[n]])));
-        return levels.filter((level) => level > controls.contour.value).length / levels.length;
-    """)
-    assert inside > 0.7
+    assert share_in_density(page, "cartoon", "surface") > 0.7
 
 
-def test_a_letter_takes_the_view_to_its_residue(page, built):
+def test_a_letter_takes_the_view_to_its_atoms_in_a_mesh(page, built):
     numbers = result_of(built).proteins[0].chains[0].numbers
-    middle = cas(built / "model.cif")[len(numbers) // 2].tolist()
-    page.run(
-        f"document.querySelectorAll('.letters span')[{numbers[len(numbers) // 2] - 1}].click()"
+    row = len(numbers) // 2
+    page.click(f".letters [data-first='{numbers[row]}']")
+    page.settle()
+    assert np.linalg.norm(target(page) - cas(built / "model.cif")[row]) < 3
+    assert re.fullmatch(rf"Chain A, \w+ {numbers[row]}", page.text("#shown"))
+    assert drawing(page, "mesh")["visuals"] == ["wireframe"]
+    assert not drawing(page, "cartoon") and not drawing(page, "surface")
+    assert share_in_density(page, "own", "mesh") > 0.7
+
+
+def test_the_contour_has_the_maps_own_value_and_a_reset(page, built):
+    level = float(re.search(r"level (\S+)", (built / "open_in_chimerax.cxc").read_text())[1])
+    assert float(page.text("[name=level]")) == pytest.approx(level, rel=0.01)
+    page.click("[name=contour]")
+    page.settle()
+    assert float(page.text("[name=level]")) > 1.5 * level
+    assert drawing(page, "mesh")["isoValue"]["absoluteValue"] > 1.5 * PREVIEW_CONTOUR
+    page.click("[name=restore]")
+    page.settle()
+    assert float(page.text("[name=level]")) == pytest.approx(level, rel=0.01)
+    assert drawing(page, "mesh")["isoValue"]["absoluteValue"] == PREVIEW_CONTOUR
+
+
+def test_the_caption_follows_a_click_on_a_neighbour(page, built):
+    numbers = result_of(built).proteins[0].chains[0].numbers
+    row = len(numbers) // 2
+    page.click(f".letters [data-first='{numbers[row]}']")
+    page.settle()
+    page.click_at(*on_screen(page, cas(built / "model.cif")[row + 1]))
+    page.settle()
+    assert page.text("#shown").endswith(f" {numbers[row + 1]}")
+    assert page.run("return document.querySelector('.letters .chosen').dataset.first") == str(
+        numbers[row + 1]
     )
-    page.until(f"Math.hypot(...plugin.canvas3d.camera.target.map((v, n) => v - {middle}[n])) < 3")
-    assert page.run("return controls.shown.value") == f"Chain A, {numbers[len(numbers) // 2]}"
+    assert not page.text("#viewer").strip()  # Mol*'s own label would take a name for HTML
 
 
-def test_the_controls_work(page):
-    page.run("""
-        controls.colour.value = "chain-id"; await controls.colour.onchange();
-        controls.contour.value = 50; await controls.contour.onchange();
-        controls.density.click();
-    """)
-    theme = page.run(f"return {representation('cartoon')}.transform.params.colorTheme.name")
-    surface = f"const cell = {representation('isosurface')};"
-    level = page.run(f"{surface} return cell.transform.params.type.params.isoValue.absoluteValue")
-    visible = page.run(f"{surface} return cell.obj.data.repr.state.visible")
-    assert (theme, level, visible) == ("chain-id", 50, False)
-    assert not page.heard("Runtime.exceptionThrown")
+def test_a_large_picture_is_saved(page):
+    picture = page.save("[name=picture]", "model.png")
+    assert max(struct.unpack(">II", picture[16:24])) == 3000
+    assert len(picture) > 300_000  # a blank one is a tenth of that
+    assert not page.errors()
 
 
 def test_names_stay_text(page, built, hostile_name):
@@ -148,6 +149,35 @@ def test_doubts_and_gaps_are_listed_worst_first(built):
         (39, 42, "Gap of 2 between these"),
         (50, 50, "Doubtful backbone"),
     ]
+
+
+def test_a_stretch_is_called_what_most_of_it_is_coloured(built):
+    result = result_of(built)
+    chain = result.proteins[0].chains[0]
+    chain.numbers = list(range(1, 41))
+    chain.confidence = [0.3 if n <= 20 or n > 30 else 1 for n in chain.numbers]
+    chain.backbone_confidence = [0.2 if n <= 3 or n > 32 else 1 for n in chain.numbers]
+    assert [place.reason for place in places_to_check(result)] == [
+        "May be out of register; doubtful backbone at 3 of 20 residues",
+        "Doubtful backbone at 8 of 10 residues",
+    ]
+
+
+def test_nothing_is_advised_that_was_just_tried(built):
+    result = result_of(built)
+    result.verdict = "unreliable"
+    assert [each.typed.split()[0] for each in advice(result)] == [
+        "model_confident.cif", "--refiner", "--predicted", "--half-map", "--effort"
+    ]  # fmt: skip
+    result.inputs |= {"predicted/0": {}, "half/1": {}}
+    result.settings |= {"effort": "exhaustive", "refiner": "built-in"}
+    result.files.remove("model_confident.cif")
+    assert not advice(result)
+    result.sequence_match = "relative"
+    assert [each.typed.split()[0] for each in advice(result)] == ["--database"]
+    for flipped, other in {False: "flip", True: "keep"}.items():
+        result.survey = result.survey.replace(hand="undecided", flipped=flipped)
+        assert re.findall(r"--hand (\w+)", " ".join(warnings(result))) == [other]
 
 
 def test_a_result_with_no_survey_no_daq_and_no_map_at_hand(built):

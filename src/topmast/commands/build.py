@@ -46,7 +46,9 @@ def build(
     effort: options.Effort = "standard",
     copies: Annotated[
         list[int] | None,
-        Option(min=0, help="Copies in the map: once for all proteins, or once for each."),
+        Option(
+            min=0, metavar="N", help="Copies in the map: once for all proteins, or once for each."
+        ),
     ] = None,
     voxel_size: options.VoxelSize = None,
     seed: options.Seed = 0,

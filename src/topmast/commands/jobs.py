@@ -61,8 +61,8 @@ def fetch(
         inputs = {role: (file.name, file.sha256) for role, file in found.inputs.items()}
         check_fetching(out, overwrite, found.kind, inputs)
         output = fetch_files(client, follow(client, job, observe))
-    write_folder(output, out, overwrite)
-    print(f"Wrote {len(output.files)} files to {out}")
+    written = write_folder(output, out, overwrite)
+    print(f"Wrote {len(written.files)} files to {out}")
 
 
 @jobs.command()

@@ -19,7 +19,7 @@ def _for_each_build(given: dict[str, Any]) -> dict[str, Any]:
 
 @app.command()
 def batch(
-    maps: Annotated[list[Path], Argument(metavar="MAP...", help="Maps, or EMDB ids.")],
+    maps: Annotated[list[Path], Argument(metavar="MAP", hidden=True)],  # or its type is printed
     out: options.Out,
     fasta: Annotated[
         Path | None, Option(metavar="FILE", help="For every map. Default: the one beside each.")
@@ -32,9 +32,10 @@ def batch(
     server: options.Server = None,
     weights: options.Weights = None,
 ) -> None:
-    """Build many maps, each into a folder of its own, and tabulate the results."""
+    """Build many maps or EMDB ids, each into a folder of its own, and list the results."""
     chosen = _for_each_build(locals())
-    from topmast.pipelines.batch import FAILED, SUMMARY_FILE, build_all, table
+    from topmast.pipelines.batch import SUMMARY_FILE, build_all, table
+    from topmast.pipelines.overview import FAILED, OVERVIEW_FILE
 
     interrupt_on_termination()
     rows = []
@@ -43,6 +44,7 @@ def batch(
         print(printable(f"{len(rows)}/{len(maps)} {row.map}: {row.verdict}"), file=sys.stderr)
     print(table(rows))
     print(printable(f"Table: {out / SUMMARY_FILE}"))
+    print(printable(f"Page:  {out / OVERVIEW_FILE}"))
     raise Exit(int(any(row.verdict == FAILED for row in rows)))
 
 
@@ -69,9 +71,11 @@ def watch(
     """Build each finished map that appears in a folder, once."""
     chosen = _for_each_build(locals())
     from topmast.pipelines import watching
+    from topmast.pipelines.overview import OVERVIEW_FILE
 
     interrupt_on_termination()
     out = out or folder / "topmast"
-    print(printable(f"Watching {folder}; results go to {out}."), file=sys.stderr)
+    start = f"Watching {folder}; results go to {out}, and are listed in its {OVERVIEW_FILE}."
+    print(printable(start), file=sys.stderr)
     for line in watching.watch(folder, out, pattern or (), chosen, interval, once):
         print(printable(line), flush=True)

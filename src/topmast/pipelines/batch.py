@@ -11,6 +11,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from topmast.pipelines.neighbours import nearest_fasta, stem
+from topmast.pipelines.overview import FAILED, Entry, built_entry, check_overview, write_overview
 from topmast.pipelines.unattended import Failure, check_options, try_building
 from topmast.result_folder import (
     check_destination,
@@ -19,7 +20,6 @@ from topmast.result_folder import (
     refuse_replacing,
 )
 from topmast.sources import emdb_number
-from topmast.summary import warnings
 from topmast.text import cell, printable
 from topmast_core.errors import InputError
 from topmast_core.files.atomic import atomic_path
@@ -27,7 +27,6 @@ from topmast_core.files.source_file import SourceFile, name_of
 from topmast_core.results.result import RESULT_FILE, BuildResult
 
 SUMMARY_FILE = "summary.tsv"
-FAILED = "failed"
 
 
 @dataclass(frozen=True)
@@ -50,17 +49,25 @@ HEADER = [field.name for field in fields(Row)]
 def build_all(
     maps: list[Path], fasta: Path | None, out: Path, options: dict[str, Any]
 ) -> Iterator[Row]:
-    """`summary.tsv` is written again after each map. A result that is there already is kept."""
+    """The table and page are written again after each map. A result that is there is kept."""
     check_options(options)
     folders, summary = _folders(maps, out), out / SUMMARY_FILE
     check_destination(out, options["overwrite"] or _is_ours(summary), [SUMMARY_FILE])
+    check_overview(out)
     if options["overwrite"]:  # one map's result must not take the place of another map
         names = expected_names("build", [])
         at_stake = (path for folder in folders.values() for path in files_at_stake(folder, names))
         refuse_replacing(at_stake, maps)
-    rows = []
+    rows, entries = [], []
     for map, folder in folders.items():
-        rows.append(_row(map, folder, _build(map, fasta, folder, options)))
+        outcome = _build(map, fasta, folder, options)
+        if isinstance(outcome, Failure):
+            entries.append(Entry(name_of(map), FAILED, outcome.message))
+            rows.append(Row(name_of(map), FAILED, note=outcome.message))
+        else:
+            entries.append(built_entry(name_of(map), outcome, folder, out))
+            rows.append(_row(entries[-1], outcome, folder))
+        write_overview(out, entries)
         with atomic_path(summary) as scratch:
             scratch.write_text(_tsv(rows), "utf-8")
         yield rows[-1]
@@ -109,15 +116,10 @@ def _same_result(
     return result if all(result.settings[n] == options[n] for n in ("effort", "refiner")) else None
 
 
-def _row(map: Path, folder: Path, outcome: BuildResult | Failure) -> Row:
-    if isinstance(outcome, Failure):
-        return Row(name_of(map), FAILED, note=outcome.message)
-    best = outcome.models[0]
-    guessed = [] if any(p.given for p in outcome.proteins) else ["The amino acids are guesses."]
+def _row(entry: Entry, result: BuildResult, folder: Path) -> Row:
     return Row(
-        name_of(map), outcome.verdict, best.residues, best.confident_residues,
-        outcome.survey.resolution if outcome.survey else None, name_of(folder),
-        " ".join([*guessed, *warnings(outcome)]),
+        entry.name, entry.verdict, entry.residues, result.models[0].confident_residues,
+        entry.resolution, name_of(folder), entry.note,
     )  # fmt: skip
 
 

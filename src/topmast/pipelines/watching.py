@@ -14,7 +14,9 @@ from typing import Any
 
 from topmast.pipelines.discovery import final_maps
 from topmast.pipelines.neighbours import nearest_fasta, stem
+from topmast.pipelines.overview import check_overview
 from topmast.pipelines.unattended import Failure, check_options, try_building
+from topmast.pipelines.watched_results import FAILURE_FILE, WatchedResults
 from topmast.result_folder import check_destination
 from topmast.summary import headline, warnings
 from topmast_core.errors import InputError, TopmastError
@@ -22,9 +24,9 @@ from topmast_core.files.source_file import SourceFile
 from topmast_core.maps.mrc import TruncatedMapError, read_grid
 from topmast_core.results.result import RESULT_FILE
 
-FAILURE_FILE = "failure.txt"
 STARTS_FILE = ".starts"  # a byte for each start of a build that did not end in good order
 MOST_STARTS = 3
+RETRYING = "will be tried again"
 RETRY_SECONDS = 600  # after a failure that need not last, such as a server being down
 ABANDONED_SECONDS = 3600  # after which a file that stopped short is reported
 
@@ -37,6 +39,9 @@ class Watcher:
     options: dict[str, Any]  # keywords of `topmast.build`
     _seen: dict[Path, object] = field(default_factory=dict)  # each map's state at the last look
     _dealt_with: dict[Path, tuple[object, float]] = field(default_factory=dict)  # and until when
+
+    def __post_init__(self) -> None:
+        self.results = WatchedResults(self.out)
 
     def look(self) -> Iterator[str]:
         """Build the maps that are as they were at the last look, and say what came of each."""
@@ -56,18 +61,24 @@ class Watcher:
                     wait = float("inf") if lasting else RETRY_SECONDS
                     self._dealt_with[map] = state, time.monotonic() + wait
                     if message:
+                        self.results.write_page()
                         yield f"{map.relative_to(self.root)}: {message}"
 
     def _deal_with(self, map: Path, fasta: Path | InputError | None) -> tuple[str | None, bool]:
         """What there is to say, and whether that is the end of these files."""
+        self.results.release(map.relative_to(self.root))
         if isinstance(fasta, InputError):
-            return f"waiting. {fasta}", True
+            return self._hold(map, "waiting", str(fasta)), True
         try:
             digests = "".join(SourceFile.at(path).sha256 for path in (map, fasta) if path)
             name = f"{stem(map)}-{hashlib.sha256(digests.encode()).hexdigest()[:8]}"
             return self._build(map, fasta, self.out / map.parent.relative_to(self.root) / name)
         except (InputError, OSError) as error:
-            return f"will be tried again. {error}", False
+            return self._hold(map, RETRYING, str(error)), False
+
+    def _hold(self, map: Path, state: str, cause: str) -> str:
+        self.results.hold(map.relative_to(self.root), state, cause)
+        return f"{state}. {cause}"
 
     def _build(self, map: Path, fasta: Path | None, folder: Path) -> tuple[str | None, bool]:
         if (folder / RESULT_FILE).exists() or (folder / FAILURE_FILE).exists():
@@ -80,10 +91,10 @@ class Watcher:
         if not isinstance(outcome, Failure):
             verdict = f"{outcome.verdict}. {headline(outcome)}"
             return " ".join([verdict, *warnings(outcome), f"See {folder}"]), True
-        if outcome.lasting:
-            (folder / FAILURE_FILE).write_text(f"{outcome.message}\n", "utf-8", "replace")
-        state = "failed" if outcome.lasting else "will be tried again"
-        return f"{state}. {outcome.message}", outcome.lasting
+        if not outcome.lasting:
+            return self._hold(map, RETRYING, outcome.message), False
+        (folder / FAILURE_FILE).write_text(f"{outcome.message}\n", "utf-8", "replace")
+        return f"failed. {outcome.message}", True
 
 
 def watch(
@@ -100,8 +111,10 @@ def watch(
         raise InputError("The results need a folder of their own, not the one that is watched.")
     check_options(options)
     check_destination(out, overwrite=True)
+    check_overview(out)
     watcher = Watcher(root.resolve(), out.resolve(), patterns, options)
     with _alone_in(out):
+        watcher.results.write_page()
         yield from watcher.look()
         while True:
             time.sleep(pause)

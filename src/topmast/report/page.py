@@ -1,25 +1,32 @@
 """`report.html`: one file, which needs no network."""
 
 import base64
-import gzip
+import zlib
+from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 
-import jinja2
-
+from topmast.activities import activity
 from topmast.report import plots
-from topmast.report.stretches import Trust, places_to_check, stretches
-from topmast.report.view import PREVIEW_CONTOUR, View
-from topmast.summary import FIGURES, headline, warnings
-from topmast_core.files.source_file import OutputFile
+from topmast.report.advice import advice, trust_in_words
+from topmast.report.exports import curves_table, figures_table, guessed_fasta
+from topmast.report.figures import figures
+from topmast.report.stretches import RESIDUE_NAMES, Trust, places_to_check, stretches
+from topmast.report.templating import fill, sources
+from topmast.report.view import PREVIEW_CONTOUR, Preview, View
+from topmast.summary import headline, warnings
 from topmast_core.results.half_maps import HALF_MAPS_FILE, HalfMapResult
 from topmast_core.results.hits import HITS_FILE, Hits
-from topmast_core.results.quality import Quality
 from topmast_core.results.result import BuildResult
+from topmast_core.files.source_file import OutputFile
 
-HERE = Path(__file__).parent
-MOST_PLACES = 100
-MOST_HITS = 200
+MOLSTAR = Path(__file__).with_name("molstar")
+GZIP = 16 + zlib.MAX_WBITS
+STYLES = "base report stage sequences print"
+SCRIPTS = (  # each may use those before it as it loads
+    "chains choice caption folding arrows sequences go_to places controls colours "
+    "density atoms scene viewer picture"
+)
 
 
 def render_page(
@@ -29,47 +36,67 @@ def render_page(
     view: View | None,
     command: str,
 ) -> str:
-    halves, hits = files.get(HALF_MAPS_FILE), files.get(HITS_FILE)
-    packed = {  # gzipped, for the page's script to unpack
-        "molstar-js": (HERE / "molstar" / "molstar.js.gz").read_bytes(),
-        "molstar-css": (HERE / "molstar" / "molstar.css.gz").read_bytes(),
-        "model": _gzipped(mmcif.encode()),
-    } | ({"density": _gzipped(view.preview())} if view else {})
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(HERE / "templates"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    return environment.get_template("report.html").render(
+    halves_file, hits = files.get(HALF_MAPS_FILE), files.get(HITS_FILE)
+    halves = HalfMapResult.model_validate_json(halves_file.text) if halves_file else None
+    preview = view.preview() if view else None
+    curves, judged = plots.fsc_curves(result.quality, halves), figures(result, halves)
+    return fill(
+        "report.html",
         result=result,
+        sequenced=result.sequenced,
+        chains=[chain for protein in result.proteins for chain in protein.chains],
         headline=headline(result),
+        trust_in_words=trust_in_words(result),
         warnings=warnings(result),
+        advice=advice(result),
         places=places_to_check(result),
-        halves=HalfMapResult.model_validate_json(halves.text) if halves else None,
+        halves=halves,
         hits=Hits.model_validate_json(hits.text) if hits else None,
-        figures=_figures(result.quality),
+        curves=curves,
+        figures=judged,
+        curves_table=curves_table(curves),
+        figures_table=figures_table(result, judged),
+        guessed_fasta=guessed_fasta(result),
+        seconds=_seconds_by_activity(result),
         command=command,
-        packed={name: base64.b64encode(data).decode() for name, data in packed.items()},
-        molstar_licence=(HERE / "molstar" / "LICENSE").read_text(),
+        data=_for_scripts(result, preview),
+        packed=_packed(mmcif, preview),
+        styles=sources(STYLES, ".css"),
+        scripts=sources(SCRIPTS, ".js"),
+        molstar_licence=(MOLSTAR / "LICENSE").read_text(),
         stretches=stretches,
         plots=plots,
         Trust=Trust,
         PREVIEW_CONTOUR=PREVIEW_CONTOUR,
-        MOST_PLACES=MOST_PLACES,
-        MOST_HITS=MOST_HITS,
     )
 
 
-def _figures(quality: Quality) -> dict[str, str]:
-    values = {"correlation": quality.correlation} | quality.geometry
+def _seconds_by_activity(result: BuildResult) -> dict[str, float]:
+    totals: dict[str, float] = defaultdict(float)
+    for stage, seconds in result.seconds.items():
+        totals[activity(stage)] += seconds
+    return totals
+
+
+def _for_scripts(result: BuildResult, preview: Preview | None) -> dict[str, object]:
+    unused = {"chains": {"__all__": {"source"}}}
     return {
-        title: format(values[field], style)
-        for field, (title, style) in FIGURES.items()
-        if values.get(field) is not None
+        "proteins": [each.model_dump(exclude=unused) for each in result.proteins if each.chains],
+        "names": RESIDUE_NAMES,
+        "trusts": [trust.key for trust in Trust],
+        "density": preview.grid if preview else None,
     }
 
 
-def _gzipped(data: bytes) -> bytes:
-    return gzip.compress(data, compresslevel=1, mtime=0)
+def _packed(mmcif: str, preview: Preview | None) -> dict[str, str]:
+    """Gzipped and in base 64, for the page's script to unpack."""
+    gzipped = {f"molstar-{k}": (MOLSTAR / f"molstar.{k}.gz").read_bytes() for k in ("js", "css")}
+    gzipped["model"] = _gzipped(mmcif.encode(), zlib.Z_DEFAULT_STRATEGY)
+    if preview:  # which repeats nothing but its zeros, so looking for more is a waste of time
+        gzipped["density"] = _gzipped(preview.levels, zlib.Z_RLE)
+    return {name: base64.b64encode(data).decode() for name, data in gzipped.items()}
+
+
+def _gzipped(data: bytes, strategy: int) -> bytes:
+    packer = zlib.compressobj(level=1, wbits=GZIP, strategy=strategy)
+    return packer.compress(data) + packer.flush()

@@ -1,8 +1,10 @@
 """How far each stretch of a chain can be trusted, and which are worth a look."""
 
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from enum import Enum
 from itertools import groupby
+from typing import NamedTuple
 
 from topmast_core.chemistry.amino_acids import LETTERS, NAMES
 from topmast_core.results.result import BuildResult, ChainResult, ProteinResult
@@ -13,6 +15,7 @@ BRIDGED = 2  # confident residues between two doubtful stretches that are listed
 GAP_WEIGHT = 0.5  # for each residue of a gap, against 1 for one that is certainly wrong
 CHANGE_WEIGHT = 10.0  # of a letter that is not the specimen's: one residue, but a finding
 LONGEST_WEIGHED_GAP = 10  # residues; a longer one is more likely disordered than overlooked
+RESIDUE_NAMES = {letter: name.capitalize() for letter, name in zip(LETTERS, NAMES, strict=False)}
 
 
 class Trust(Enum):
@@ -24,11 +27,10 @@ class Trust(Enum):
     MISSING = "#d9dde3", "not built"
 
     def __init__(self, colour: str, meaning: str) -> None:
-        self.colour, self.meaning = colour, meaning
+        self.key, self.colour, self.meaning = self.name.lower(), colour, meaning
 
 
-@dataclass(frozen=True)
-class Stretch:
+class Stretch(NamedTuple):
     trust: Trust
     first: int
     last: int
@@ -41,6 +43,10 @@ class Place:
     last: int
     reason: str
     weight: float  # about how many residues could be put right there
+
+    @property
+    def residues(self) -> str:
+        return f"{self.first}–{self.last}" if self.last > self.first else str(self.first)
 
 
 def stretches(protein: ProteinResult, chain: ChainResult) -> list[Stretch]:
@@ -85,7 +91,7 @@ def _changes(chain: ChainResult) -> list[Place]:
 
 
 def _name(letter: str) -> str:
-    return NAMES[LETTERS.index(letter)].capitalize()
+    return RESIDUE_NAMES.get(letter, letter)
 
 
 def _gaps(chain: ChainResult, own: list[Stretch]) -> list[Place]:
@@ -117,8 +123,20 @@ def _doubts(protein: ProteinResult, chain: ChainResult, own: list[Stretch]) -> l
     for cluster in clusters:
         first, last = cluster[0].first, cluster[-1].last
         risks = [1 - chance[number] for number in range(first, last + 1) if number in chance]
-        backbone = any(stretch.trust is Trust.DOUBTFUL for stretch in cluster)
         if len(risks) >= SHORTEST_DOUBT or max(risks, default=0) > 0.5:
-            reason = "Doubtful backbone" if backbone else "May be out of register"
+            doubtful = sum(s.last - s.first + 1 for s in cluster if s.trust is Trust.DOUBTFUL)
+            built = bisect_right(chain.numbers, last) - bisect_left(chain.numbers, first)
+            reason = _reason(protein, chain, doubtful, built)
             places.append(Place(chain.name, first, last, reason, sum(risks)))
     return places
+
+
+def _reason(protein: ProteinResult, chain: ChainResult, doubtful: int, built: int) -> str:
+    """It agrees with the colours: `doubtful` of the `built` residues have a doubtful backbone."""
+    if doubtful == built:
+        return "Doubtful backbone"
+    share = f"backbone at {doubtful} of {built} residues"
+    if 2 * doubtful > built or not protein.given:
+        return f"Doubtful {share}"
+    names = "May differ from the sequence given" if chain.identity else "May be out of register"
+    return f"{names}; doubtful {share}" if doubtful else names

@@ -8,11 +8,11 @@ from typing import cast
 
 import numpy as np
 
-from topmast_core.files.source_file import OutputFile, SourceFile
 from topmast_core.maps.density import DensityMap
-from topmast_core.maps.mrc import map_bytes, on_whole_voxels, read_map
 from topmast_core.results.half_maps import SHARPENED_MAP_FILE
+from topmast_core.maps.mrc import on_whole_voxels, read_map
 from topmast_core.results.result import BuildResult
+from topmast_core.files.source_file import OutputFile, SourceFile
 
 MARGIN = 12.0  # Å of map round the model, in which what is left unbuilt can be seen
 CONTOUR = 0.6  # of the way from the background to the median density at atoms
@@ -21,19 +21,33 @@ PREVIEW_CONTOUR = 32  # the contour in the preview's bytes, whose background is 
 
 
 @dataclass(frozen=True)
+class Preview:
+    """A map that is small enough for a page."""
+
+    levels: bytes  # one for each voxel, x running fastest
+    grid: dict[str, object]  # where they lie, in Å, and what they are in the map's units
+
+
+@dataclass(frozen=True)
 class View:
     density: DensityMap  # in the model's frame and hand
     background: float
     contour: float
 
-    def preview(self) -> bytes:
-        """An MRC file of bytes, small enough for a page."""
+    def preview(self) -> Preview:
         density = self.density
         if (excess := density.values.size / MOST_PREVIEW_VOXELS) > 1:
             density = density.resampled(np.cbrt(excess * density.voxel_size.prod()))
-        scale = PREVIEW_CONTOUR / (self.contour - self.background)
-        levels = np.rint((density.values - self.background) * scale).clip(0, 127)
-        return map_bytes(density.replace(values=levels), np.int8).tobytes()
+        step = (self.contour - self.background) / PREVIEW_CONTOUR
+        levels = np.rint((density.values - self.background) / step).clip(0, 127).astype(np.int8)
+        grid = {
+            "shape": levels.shape,
+            "origin": density.origin.tolist(),
+            "voxel": density.voxel_size.tolist(),
+            "background": self.background,
+            "step": step,
+        }
+        return Preview(levels.tobytes("F"), grid)
 
 
 def find_view(
