@@ -60,7 +60,7 @@ def test_the_example_is_built_and_its_result_says_how(example, example_result, t
 def test_the_command_on_one_thread_gives_the_same_model(example, example_result, tmp_path):
     run = run_topmast("build", *example, "-o", tmp_path, "--threads", 1)
     assert run.returncode == 0 and "chain A" in run.stdout and "model.cif" in run.stdout
-    assert "detect: done in" in run.stderr and "\x1b" not in run.stderr
+    assert "Finding residues in the density" in run.stderr and "\x1b" not in run.stderr
     assert (tmp_path / "model.cif").read_text() == (example_result / "model.cif").read_text()
 
 

@@ -17,13 +17,15 @@ _STAGES = {
     "Finding residues in the density": "detector.detect detector.find_residues tracer.dense_points",
     "Searching the database": "assembler.load_database assembler.no_model "
     "assembler.search_database assembler.proteins_found assembler.hits_file",
-    "Counting the copies of each protein": "tracer.take_census",
+    "Counting the copies of each molecule": "tracer.take_census",
     "Laying the sequences along the density": "tracer.thread tracer.walk",
     "Settling where chains compete for density": "tracer.bid_for_places",
     "Tracing what matches no sequence": "tracer.add_unsequenced",
-    "Reading side chains from the density": "detector.read_model detector.read_fragments",
+    "Reading side chains and bases from the density": "detector.read_model detector.read_fragments",
     "Comparing the copies": "assembler.propose_from_copies assembler.weigh assembler.find_symmetry",
     "Checking the voxel size": "scorer.check_voxel_size",
+    "Building RNA and DNA": "detector.find_nucleotides detector.place_nucleotides "
+    "detector.with_partners tracer.yield_to_protein scorer.taken_by",
     SECOND_ROUND: "detector.reread",
     "Checking for overfitting": "detector.work_half detector.cross_validate",
     "Writing the result": "scorer.publish scorer.publish_ranked refiner.publish fitter.publish",
@@ -43,7 +45,5 @@ def activity(stage: str) -> str:
     """For any "service.stage", since a server may be newer than its client."""
     if stage in _OF_STAGE:
         return _OF_STAGE[stage]
-    if "nucleotide" in stage or "nucleic" in stage:
-        return "Building RNA and DNA"
     spelt_out = stage.replace(".", " ").replace("_", " ").capitalize()
     return _OF_SERVICE.get(stage.partition(".")[0], spelt_out)

@@ -39,9 +39,9 @@ def emdb_map(number: str) -> Path:
 
 
 def emdb_sequences(number: str) -> Path | None:
-    """None if the entry states no protein sequence, as many older ones do not."""
+    """None if the entry states no sequence, as many older ones do not."""
     site = _site("TOPMAST_EMDB_URL", EMDB_URL)
-    if not (path := _cache(site) / f"emd_{number}.fasta").exists():
+    if not (path := _cache(site) / f"emd_{number}_sequences.fasta").exists():
         url = f"{site}/EMD-{number}/header/emd-{number}-v30.xml"
         with atomic_path(path) as scratch:
             _download(url, scratch, f"EMDB has no EMD-{number}.")
@@ -93,7 +93,18 @@ def _fasta_of_header(header: Path) -> str:
         # Modified and unknown residues are written out, as in (MSE) and (UNK).
         if (letters := re.sub(r"\((\w+)\)", lambda name: letter_of(name[1]), text)).strip("X"):
             records.append(f">{' '.join(protein.findtext('name', '').split())}\n{letters}\n")
+    for strand in (*root.iter("rna"), *root.iter("dna")):
+        text = "".join(strand.findtext("sequence/string", "").split())
+        if letters := re.sub(r"\((\w+)\)", _base_of, text).strip("N"):
+            name = " ".join(strand.findtext("name", "").split())
+            records.append(f">{name} ({strand.tag.upper()})\n{letters}\n")
     return "".join(records)
+
+
+def _base_of(component: re.Match[str]) -> str:
+    """DNA is written out, as in (DA), and so are modified bases."""
+    letter = gemmi.find_tabulated_residue(component[1]).one_letter_code.upper()
+    return letter if letter in "ACGTU" else "N"
 
 
 def _model_urls(answer: Path, accession: str) -> list[str]:

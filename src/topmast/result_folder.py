@@ -8,8 +8,8 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from topmast.added_files import ADDED_FILES
 from topmast.command_line import build_command
-from topmast.report.names import ADDED_FILES
 from topmast.sources import recorded_map
 from topmast_core.errors import InputError, TopmastError
 from topmast_core.files.atomic import atomic_path

@@ -60,7 +60,7 @@ def _locate(role: str, path: Path, tell: Callable[[str], None]) -> Path | None:
     if role == "map":
         return archives.emdb_map(number)
     if not (sequences := archives.emdb_sequences(number)):
-        tell(f"EMD-{number} states no protein sequence, so the amino acids are guessed.")
+        tell(f"EMD-{number} states no sequence, so the residues are guessed.")
     return sequences
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from topmast.report.names import REPORT_FILE
+from topmast.added_files import REPORT_FILE
 from topmast.text import printable
 from topmast_core.files.source_file import name_of
 from topmast_core.results.fit import FitResult
@@ -61,7 +61,7 @@ def warnings(result: BuildResult) -> list[str]:
 
 
 def summarise(result: BuildResult, folder: Path) -> str:
-    unmatched = [chain for p in result.proteins if not p.given for chain in p.chains]
+    unmatched = [chain for p in result.molecules if not p.given for chain in p.chains]
     lines = [f"{headline(result)} Verdict: {result.verdict}.", *_given_proteins(result)]
     if unmatched:
         residues = sum(len(chain.numbers) for chain in unmatched)
@@ -132,8 +132,8 @@ def _printable(name: str) -> str:
 
 
 def _given_proteins(result: BuildResult) -> list[str]:
-    built = [protein for protein in result.proteins if protein.given and protein.chains]
-    absent = [protein for protein in result.proteins if protein.given and not protein.chains]
+    built = [protein for protein in result.molecules if protein.given and protein.chains]
+    absent = [protein for protein in result.molecules if protein.given and not protein.chains]
     named = built[:MOST_PROTEINS] + (absent if len(absent) <= MOST_PROTEINS else [])
     lines = [f"  {_printable(protein.name)}: {_extent(protein)}" for protein in named]
     if (more := len(built) - MOST_PROTEINS) > 0:

@@ -76,6 +76,7 @@ def test_a_build_is_fetched_into_a_folder_with_a_report(stack, token, ended, tmp
     run = run_topmast(*words, env=os.environ | {"TOPMAST_TOKEN": token})
     assert run.returncode == 0, run.stderr
     assert (tmp_path / "report.html").is_file()
+    assert f"Wrote {sum(path.is_file() for path in tmp_path.rglob('*'))} files" in run.stdout
 
 
 def test_an_idempotency_key_still_names_its_job(client, ended):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from support import read_model, run_topmast
 
-from topmast.report.names import ADDED_FILES
+from topmast.added_files import ADDED_FILES
 from topmast.result_folder import write_folder
 from topmast.summary import summarise, summarise_scores
 from topmast_core.files.source_file import OutputFile, OutputFiles, SourceFile

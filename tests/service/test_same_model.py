@@ -51,7 +51,7 @@ def test_a_hard_maps_bidding_gives_the_same_model(topmast, example, tmp_path):
     options = "--resolution", "4", "--refiner", "none"
     remote = topmast("build", *example, "-o", tmp_path / "remote", *options)
     run_topmast("build", *example, "-o", tmp_path / "local", *options)
-    assert "bid/" in remote.stderr
+    assert "Settling where chains compete" in remote.stderr
     ours, theirs = ((tmp_path / name / "model.cif").read_bytes() for name in ("remote", "local"))
     assert ours == theirs
 

@@ -7,9 +7,9 @@ import gemmi
 import numpy as np
 
 from topmast.report.adding import with_report
+from topmast_core.files.source_file import OutputFile, OutputFiles, SourceFile
 from topmast_core.maps.mrc import read_map, write_map
 from topmast_core.results.result import BuildResult
-from topmast_core.files.source_file import OutputFile, OutputFiles, SourceFile
 
 CHAIN_NAMES = [*ascii_uppercase, *map("".join, product(ascii_uppercase, repeat=2))]
 

@@ -11,11 +11,11 @@ from workflow.made_up import tiled, write_report
 from workflow.viewer import drawing, residues, share_in_density
 
 from topmast.report.stretches import RESIDUE_NAMES, Trust, places_to_check
+from topmast_core.files.source_file import SourceFile
+from topmast_core.maps.mrc import read_map, write_map
 from topmast_core.results.half_maps import CrossValidation, Curve, HalfMapResult
 from topmast_core.results.hits import Hit, Hits
-from topmast_core.maps.mrc import read_map, write_map
 from topmast_core.results.result import ChangedResidue, ProteinResult
-from topmast_core.files.source_file import SourceFile
 
 FIRST_PLACE = "#places tr[data-first] button"
 

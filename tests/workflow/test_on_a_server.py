@@ -47,7 +47,7 @@ def test_aborting_a_relion_job_cancels_it_on_the_server(server, example, tmp_pat
     command = [sys.executable, "-m", "topmast", "relion", "--o", tmp_path, "--server", server[0]]
     command += ["--in_3dref", example[0], "--fasta", example[1], "--effort", "exhaustive"]
     with subprocess.Popen(command, env=server[1], stdout=subprocess.PIPE, text=True) as job:
-        next(line for line in job.stdout if line.startswith("load_map"))
+        next(line for line in job.stdout if line.startswith("Reading the map"))
         (tmp_path / "RELION_JOB_ABORT_NOW").touch()
         job.stdout.read()
     assert (tmp_path / "RELION_JOB_EXIT_ABORTED").exists()

@@ -19,8 +19,8 @@ from topmast.report.pdb import as_pdb
 from topmast.report.stretches import places_to_check
 from topmast.report.view import PREVIEW_CONTOUR
 from topmast.summary import warnings
-from topmast_core.maps.mrc import read_map, write_map
 from topmast_core.files.source_file import OutputFile, OutputFiles, SourceFile
+from topmast_core.maps.mrc import read_map, write_map
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path
 from urllib.parse import quote
 
-from topmast.report.names import REPORT_FILE
+from topmast.added_files import REPORT_FILE
 from topmast.report.templating import fill, sources
 from topmast.summary import warnings
 from topmast_core.errors import InputError
@@ -36,7 +36,7 @@ class Entry:
 def built_entry(name: str, result: BuildResult, folder: Path, out: Path) -> Entry:
     """For the page in `out`, of the result in `folder`."""
     share = result.completeness
-    guessed = [] if any(p.given for p in result.proteins) else ["The amino acids are guesses."]
+    guessed = [] if result.sequenced else ["The amino acids are guesses."]
     return Entry(
         name,
         result.verdict,

@@ -7,8 +7,8 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from topmast.pipelines.overview import FAILED, Entry, built_entry, write_overview, written_at
-from topmast_core.results.result import RESULT_FILE, BuildResult
 from topmast_core.files.source_file import name_of
+from topmast_core.results.result import RESULT_FILE, BuildResult
 
 FAILURE_FILE = "failure.txt"
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import gemmi
 import numpy as np
 
-from topmast.report.names import CHIMERAX_FILE, COOT_FILE, PDB_FILE, REPORT_FILE, VIEW_MAP_FILE
+from topmast.added_files import CHIMERAX_FILE, COOT_FILE, PDB_FILE, REPORT_FILE, VIEW_MAP_FILE
 from topmast.report.page import render_page
 from topmast.report.pdb import as_pdb
 from topmast.report.scripts import chimerax_script, coot_script

@@ -11,13 +11,13 @@ def guessed_fasta(result: BuildResult) -> str:
     return "".join(
         f">chain_{'_'.join(chain.name for chain in protein.chains)} guessed from the density\n"
         f"{protein.sequence}\n"
-        for protein in result.proteins
+        for protein in result.molecules
         if protein.chains and not protein.given
     )
 
 
 def figures_table(result: BuildResult, figures: list[Figure]) -> str:
-    chains = sum(len(protein.chains) for protein in result.proteins)
+    chains = sum(len(protein.chains) for protein in result.molecules)
     built = [("Chains built", chains, ""), ("Residues built", result.models[0].residues, "")]
     return _tsv([("figure", "value", "note"), *built, *figures])
 

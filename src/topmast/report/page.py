@@ -15,10 +15,10 @@ from topmast.report.stretches import RESIDUE_NAMES, Trust, places_to_check, stre
 from topmast.report.templating import fill, sources
 from topmast.report.view import PREVIEW_CONTOUR, Preview, View
 from topmast.summary import headline, warnings
+from topmast_core.files.source_file import OutputFile
 from topmast_core.results.half_maps import HALF_MAPS_FILE, HalfMapResult
 from topmast_core.results.hits import HITS_FILE, Hits
 from topmast_core.results.result import BuildResult
-from topmast_core.files.source_file import OutputFile
 
 MOLSTAR = Path(__file__).with_name("molstar")
 GZIP = 16 + zlib.MAX_WBITS
@@ -44,7 +44,7 @@ def render_page(
         "report.html",
         result=result,
         sequenced=result.sequenced,
-        chains=[chain for protein in result.proteins for chain in protein.chains],
+        chains=[chain for protein in result.molecules for chain in protein.chains],
         headline=headline(result),
         trust_in_words=trust_in_words(result),
         warnings=warnings(result),
@@ -81,7 +81,7 @@ def _seconds_by_activity(result: BuildResult) -> dict[str, float]:
 def _for_scripts(result: BuildResult, preview: Preview | None) -> dict[str, object]:
     unused = {"chains": {"__all__": {"source"}}}
     return {
-        "proteins": [each.model_dump(exclude=unused) for each in result.proteins if each.chains],
+        "proteins": [each.model_dump(exclude=unused) for each in result.molecules if each.chains],
         "names": RESIDUE_NAMES,
         "trusts": [trust.key for trust in Trust],
         "density": preview.grid if preview else None,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from topmast.report.names import CHIMERAX_FILE, COOT_FILE, VIEW_MAP_FILE
+from topmast.added_files import CHIMERAX_FILE, COOT_FILE, VIEW_MAP_FILE
 from topmast.report.stretches import Trust, stretches
 from topmast.report.view import View
 from topmast_core.results.result import MODEL_FILE, BuildResult
@@ -15,7 +15,7 @@ def chimerax_script(result: BuildResult, view: View | None) -> str:
         *(f"# {trust.colour}: {trust.meaning}" for trust in Trust if trust is not Trust.MISSING),
         f"open {MODEL_FILE}",
     ]
-    for protein in result.proteins:
+    for protein in result.molecules:
         for chain in protein.chains:
             ranges: dict[Trust, list[str]] = {}
             for stretch in stretches(protein, chain):

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from topmast_core.chemistry.amino_acids import LETTERS, NAMES
-from topmast_core.results.result import BuildResult, ChainResult, ProteinResult
+from topmast_core.results.result import BuildResult, ChainResult, NucleicAcidResult, ProteinResult
 from topmast_scorer.confidence import KEPT, NAMED
 
 SHORTEST_DOUBT = 3  # residues; a shorter stretch is listed only if it is probably wrong
@@ -22,7 +22,7 @@ class Trust(Enum):
     """Each has a colour, which the page and the ChimeraX script share, and a meaning."""
 
     CONFIDENT = "#2166ac", "confident"
-    BACKBONE = "#f0b429", "clear backbone, doubtful or guessed amino acid"
+    BACKBONE = "#f0b429", "clear backbone, doubtful or guessed residue"
     DOUBTFUL = "#d6452f", "doubtful backbone"
     MISSING = "#d9dde3", "not built"
 
@@ -68,30 +68,34 @@ def stretches(protein: ProteinResult, chain: ChainResult) -> list[Stretch]:
 def places_to_check(result: BuildResult) -> list[Place]:
     """The most worthwhile first."""
     places = []
-    for protein in result.proteins:
+    for protein in result.molecules:
         for chain in protein.chains:
             if result.sequenced and not protein.given:
                 ends, weight = (chain.numbers[0], chain.numbers[-1]), sum(chain.backbone_confidence)
                 places.append(Place(chain.name, *ends, "Matches none of the sequences", weight))
             else:
                 own = stretches(protein, chain)
-                places += [*_gaps(chain, own), *_doubts(protein, chain, own), *_changes(chain)]
+                places += [
+                    *_gaps(chain, own),
+                    *_doubts(protein, chain, own),
+                    *_changes(protein, chain),
+                ]
     return sorted(places, key=lambda place: -place.weight)
 
 
-def _changes(chain: ChainResult) -> list[Place]:
+def _changes(molecule: ProteinResult, chain: ChainResult) -> list[Place]:
+    def name(letter: str) -> str:
+        is_base = isinstance(molecule, NucleicAcidResult)
+        return letter if is_base else RESIDUE_NAMES.get(letter, letter)
+
     return [
         Place(
             chain.name, each.number, each.number,
-            f"The sequence has {_name(each.given)}, but the density shows {_name(each.seen)}",
+            f"The sequence has {name(each.given)}, but the density shows {name(each.seen)}",
             CHANGE_WEIGHT,
         )
         for each in chain.changed
     ]  # fmt: skip
-
-
-def _name(letter: str) -> str:
-    return RESIDUE_NAMES.get(letter, letter)
 
 
 def _gaps(chain: ChainResult, own: list[Stretch]) -> list[Place]:

@@ -8,11 +8,11 @@ from typing import cast
 
 import numpy as np
 
-from topmast_core.maps.density import DensityMap
-from topmast_core.results.half_maps import SHARPENED_MAP_FILE
-from topmast_core.maps.mrc import on_whole_voxels, read_map
-from topmast_core.results.result import BuildResult
 from topmast_core.files.source_file import OutputFile, SourceFile
+from topmast_core.maps.density import DensityMap
+from topmast_core.maps.mrc import on_whole_voxels, read_map
+from topmast_core.results.half_maps import SHARPENED_MAP_FILE
+from topmast_core.results.result import BuildResult
 
 MARGIN = 12.0  # Å of map round the model, in which what is left unbuilt can be seen
 CONTOUR = 0.6  # of the way from the background to the median density at atoms

@@ -1,7 +1,7 @@
 // The line under the viewer, which says what is shown.
 const NOT_BUILT = "not built; the nearest built residues are shown.";
 
-const residueName = (letter) => DATA.names[letter] ?? letter;
+const residueName = (chain, letter) => (chain.kind ? letter : DATA.names[letter] ?? letter);
 const mean = (values) => values.reduce((sum, value) => sum + value) / values.length;
 
 // A guessed residue is the one with the best DAQ, which therefore says nothing.
@@ -17,10 +17,10 @@ function describeResidue({ chain: name, first: number, picked }) {
   const chain = chains.get(name);
   const built = chain?.rows.has(number);
   if (picked && !built) return [`Chain ${name}, ${picked} ${number}`, "kept as it was given."];
-  const title = `Chain ${name}, ${residueName(chain.sequence[number - 1])} ${number}`;
+  const title = `Chain ${name}, ${residueName(chain, chain.sequence[number - 1])} ${number}`;
   if (!built) return [title, NOT_BUILT];
   const seen = chain.changes.get(number);
-  const remark = seen ? `the density shows ${residueName(seen)}; ` : chain.given ? "" : "a guess; ";
+  const remark = seen ? `the density shows ${residueName(chain, seen)}; ` : chain.given ? "" : "a guess; ";
   return [title, `${remark}${scoresOf(chain, [number])}.`];
 }
 

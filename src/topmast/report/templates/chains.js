@@ -3,8 +3,8 @@ const byId = (id) => document.getElementById(id);
 const DATA = JSON.parse(byId("data").textContent);
 
 class Chain {
-  constructor(fields, { sequence, given }, element) {
-    Object.assign(this, fields, { sequence, given, element });
+  constructor(fields, { sequence, given, kind }, element) {
+    Object.assign(this, fields, { sequence, given, kind, element });
     this.rows = new Map(this.numbers.map((number, row) => [number, row]));
     this.changes = new Map(this.changed.map(({ number, seen }) => [number, seen]));
     // The bar says how far each residue is trusted; the letters and the viewer follow it.

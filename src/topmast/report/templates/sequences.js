@@ -9,7 +9,7 @@ function writeLetters(chain) {
     const number = index + 1;
     if (index % BLOCK === 0) row.appendChild(document.createElement("div")).dataset.number = number;
     const letter = row.lastChild.appendChild(document.createElement("span"));
-    const title = `${residueName(text)} ${number}`;
+    const title = `${residueName(chain, text)} ${number}`;
     Object.assign(letter, { textContent: text, title, ariaLabel: title, role: "button", tabIndex: -1 });
     Object.assign(letter.dataset, { first: number, last: number, trust: chain.trusts[index] });
     letter.classList.toggle("changed", chain.changes.has(number));
