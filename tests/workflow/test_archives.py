@@ -100,8 +100,16 @@ def test_every_fragment_of_a_polyprotein_is_taken_but_no_isoform(site, example, 
 
 
 def test_an_entry_with_no_sequence(site):
-    site("EMD-0123/header/emd-0123-v30.xml", HEADER.format(PROTEIN.format("")))
+    site("EMD-0123/header/emd-0123-v30.xml", HEADER.format(PROTEIN.format("")).replace("GUUC", ""))
     assert archives.emdb_sequences("0123") is None
+
+
+def test_an_entrys_rna_and_dna_are_taken(site):
+    dna = "<dna><name>t</name><sequence><string>(DG)(DA)(DT)(5CM)(XYZ)</string></sequence></dna>"
+    site("EMD-0123/header/emd-0123-v30.xml", HEADER.format(dna))
+    file = SourceFile.at(archives.emdb_sequences("0123"))
+    strands = read_sequences(file, polymer="nucleic acid").entities
+    assert [(each.letters, each.deoxy) for each in strands] == [("GUUC", False), ("GATCN", True)]
 
 
 def test_a_site_that_is_down_is_named_in_one_sentence(site, monkeypatch):

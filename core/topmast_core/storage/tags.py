@@ -20,7 +20,7 @@ PATHS = {
     "nucleotide-readings": "topmast_core.tracing.nucleotide_readings:NucleotideReadings",
     "fragments": "topmast_core.tracing.fragments:Fragments",
     "model": "topmast_core.structure.model:Model",
-    "sequence": "topmast_core.sequences.entities:Protein",
+    "sequence": "topmast_core.sequences.entities:PolymerEntity",
     "sequences": "topmast_core.sequences.entities:Sequences",
     "shell-correlation": "topmast_core.maps.shells:ShellCorrelation",
     "output-file": "topmast_core.files.source_file:OutputFile",

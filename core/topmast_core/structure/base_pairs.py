@@ -8,8 +8,7 @@ from topmast_core.structure.links import one_each
 from topmast_core.structure.model import Model
 
 FORMED = 3.5  # Å, the mean length of a pair's hydrogen bonds at most
-WIDEST = 13.0  # Å between the C1′ of two that could pair; it is 10.5 in a helix
-_C1 = NUCLEIC_ACID.atom_names[0].index("C1'")
+WIDEST = 18.0  # Å between the C4′ of two that could pair; it is 15 in a helix
 _HYDROGEN_BONDS = {
     "AU": (("N1", "N3"), ("N6", "O4")),
     "GC": (("N1", "N3"), ("O6", "N4"), ("N2", "O2")),
@@ -24,7 +23,7 @@ def pairing_bonds(model: Model, longest: float = FORMED) -> np.ndarray:
     """
     if model.polymer is not NUCLEIC_ACID:
         return np.empty((0, 2), int)
-    near = KDTree(model.atoms[:, _C1]).query_pairs(WIDEST, output_type="ndarray")
+    near = KDTree(model.anchors).query_pairs(WIDEST, output_type="ndarray")
     near = near[(np.diff(model.chain[near]) != 0)[:, 0] | (np.diff(model.number[near]) > 2)[:, 0]]
     near, points = np.concatenate([near, near[:, ::-1]]), model.atoms.reshape(-1, 3)
     bonds_of: dict[tuple[int, ...], np.ndarray] = {}

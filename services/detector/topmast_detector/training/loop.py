@@ -65,7 +65,7 @@ RECIPES = {
         nucleotide_task.make_batch,
         nucleotide_task.measure,
         4e-3,
-        5_000,
+        4_500,
         nucleotide_task.usable,
         "nucleotide_training_ids.txt",
         nucleotide_task.USES,
