@@ -3,7 +3,7 @@
     python scripts/calibrate_confidence.py STRUCTURES [--nucleic] [--maps N]
 
 STRUCTURES is as for `topmast train`; only the entries that training holds out are used. Run this
-again after changing the weights or the tracer.
+again after changing the weights or the tracer. The shipped fit for nucleotides used 36 maps.
 """
 
 import argparse

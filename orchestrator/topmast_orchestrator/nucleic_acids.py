@@ -50,6 +50,9 @@ def build_nucleic_acids(
     models = finish(plan, specimen, graph, "traced", backbone)
     if all(plan.facts(each.scored)["by_chance"] for each in models):
         return None
+    # A short strand's bases say little even if they are right, so only a refutation drops names.
+    if not plan.facts(models[0].scored)["refuted"]:
+        return models[0]
     return next(iter(without_false_names(plan, specimen, graph, models)), None)
 
 

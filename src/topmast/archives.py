@@ -95,7 +95,7 @@ def _fasta_of_header(header: Path) -> str:
             records.append(f">{' '.join(protein.findtext('name', '').split())}\n{letters}\n")
     for strand in (*root.iter("rna"), *root.iter("dna")):
         text = "".join(strand.findtext("sequence/string", "").split())
-        if letters := re.sub(r"\((\w+)\)", _base_of, text).strip("N"):
+        if (letters := re.sub(r"\((\w+)\)", _base_of, text)).strip("N"):
             name = " ".join(strand.findtext("name", "").split())
             records.append(f">{name} ({strand.tag.upper()})\n{letters}\n")
     return "".join(records)

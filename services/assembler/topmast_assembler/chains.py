@@ -29,7 +29,6 @@ MEETING_STEPS = 3  # across a longer gap, the end of another copy may lie as nea
 SAMPLED = 12  # residues of a piece that stand for it in comparing distances
 TEMPLATES = 4  # other copies that a pair of pieces is compared with
 NEARBY_MOLECULES = 3  # that a piece may move to
-ROUNDS = 2
 SOLVER_WORK = 1.0  # deterministic seconds
 LEAST_MOLECULE = 0.8  # of a molecule's cost; what a box has left of a neighbour may be less
 FRAYED = 6  # residues by which two pieces of one molecule may overlap, or fall short of meeting
@@ -92,11 +91,21 @@ def _first_fit(pieces: _Pieces) -> np.ndarray:
 def _assign(pieces: _Pieces, most: int) -> np.ndarray:
     """(pieces,) the molecule of each, or DROPPED."""
     closeness = _closeness(pieces)
-    labels = np.arange(len(closeness))
-    for _ in range(ROUNDS):
-        affinity = closeness - _disagreements(pieces, labels, np.isfinite(closeness))
-        labels = _solve(pieces, affinity, _merge_greedily(pieces, affinity, most))
-    return labels
+    possible = np.isfinite(closeness)
+
+    def answer(*earlier: np.ndarray) -> np.ndarray:
+        costs = [_disagreements(pieces, labels, possible) for labels in earlier]
+        affinity = closeness - np.mean(costs, axis=0)
+        return _solve(pieces, affinity, _merge_greedily(pieces, affinity, most))
+
+    first = answer(np.arange(len(closeness)))
+    second = answer(first)
+    # Copies that imitate each other can swap their mistakes for ever, unless both rounds are heard.
+    return second if _same_molecules(first, second) else answer(first, second)
+
+
+def _same_molecules(first: np.ndarray, second: np.ndarray) -> bool:
+    return np.array_equal(first == first[:, None], second == second[:, None])
 
 
 def _closeness(pieces: _Pieces) -> np.ndarray:

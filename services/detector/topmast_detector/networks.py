@@ -41,10 +41,12 @@ def load_networks(
     return grid, residue
 
 
-def run_network(network: torch.nn.Module, values: np.ndarray, *arguments: int) -> np.ndarray:
+def run_network(
+    network: torch.nn.Module, device: torch.device, values: np.ndarray, *arguments: int
+) -> np.ndarray:
     with torch.inference_mode():
         torch.set_num_threads(1)  # callers spread whole tiles and batches over the cores
-        tensor = torch.from_numpy(values).to(next(network.parameters()))
+        tensor = torch.from_numpy(values).to(device, next(network.parameters()).dtype)
         return network(tensor, *arguments).float().cpu().numpy()
 
 
@@ -57,7 +59,7 @@ class _OnDevice:
         self._networks = {"grid": grid, "residue": residue}
 
     def run(self, network: str, values: np.ndarray, *arguments: int) -> np.ndarray:
-        return run_network(self._networks[network], values, *arguments)
+        return run_network(self._networks[network], self.device, values, *arguments)
 
 
 class TorchNetworks:

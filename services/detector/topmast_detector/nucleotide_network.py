@@ -37,4 +37,4 @@ def _loaded(path: Path) -> Callable[[np.ndarray], np.ndarray]:
     network, device = NucleotideNetwork(), torch.device("cpu")
     load_weights(network, path)
     network.to(device, fastest_dtype(device))
-    return partial(in_whole_batches, partial(run_network, network))
+    return partial(in_whole_batches, partial(run_network, network, device))

@@ -10,7 +10,7 @@ from topmast_core.chemistry.amino_acids import CA, UNKNOWN
 from topmast_core.chemistry.polymer import PROTEIN
 from topmast_core.errors import InputError
 from topmast_core.files.source_file import SourceFile
-from topmast_core.structure.reading import import_model
+from topmast_core.structure.reading import read_structure
 from topmast_core.structure.views import view_of
 from topmast_detector.training.entry import ION, LIGAND, NUCLEIC, Entry
 from topmast_detector.training.nucleotides import gather
@@ -31,7 +31,7 @@ def read_structures(folder: Path) -> list[Entry]:
 
 
 def read_entry(path: Path) -> Entry:
-    protein = view_of(import_model(SourceFile.at(path)), PROTEIN)
+    protein = view_of(read_structure(SourceFile.at(path)), PROTEIN)
     whole = ~np.isnan(protein.model.atoms[:, :3]).any(axis=(1, 2))
     model = protein.model.select("residues", whole & (protein.model.codes != UNKNOWN))
     structure = protein.structure
