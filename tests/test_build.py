@@ -103,7 +103,7 @@ def test_a_stated_resolution_is_the_one_reported(example, tmp_path):
     assert topmast.build(*example, tmp_path, resolution=2.5, **QUICK).survey.resolution == 2.5
 
 
-def test_a_mirrored_map_is_flipped_unless_told_not_to(example, truth, tmp_path):
+def test_a_mirrored_map_is_flipped(example, truth, tmp_path):
     original = read_map(SourceFile.at(example[0]))
     write_map(original.flipped(), tmp_path / "mirrored.mrc")
     events = []
@@ -115,19 +115,21 @@ def test_a_mirrored_map_is_flipped_unless_told_not_to(example, truth, tmp_path):
     written = read_map(SourceFile.at(tmp_path / "a" / "map_flipped.mrc"))
     np.testing.assert_array_equal(written.values, original.values)
 
-    events.clear()
-    try:
-        kept = topmast.build(
+
+def test_a_mirrored_map_that_is_kept_so_is_searched_as_it_is_and_gives_no_model(example, tmp_path):
+    write_map(read_map(SourceFile.at(example[0])).flipped(), tmp_path / "mirrored.mrc")
+    events = []
+    with pytest.raises(topmast.NothingBuiltError):
+        topmast.build(
             tmp_path / "mirrored.mrc",
             example[1],
-            tmp_path / "b",
+            tmp_path,
             hand="keep",
             observe=events.append,
             **QUICK,
         )
-        assert not kept.survey.flipped and kept.verdict != "reliable"
-    except topmast.NothingBuiltError:
-        pass  # as fair an answer as a poor model
+    stages = {event.stage for event in events}
+    assert "detector.find_residues" in stages and "detector.flipped_map" not in stages
     assert any("LOOKS LIKE THE WRONG HAND" in event.message for event in events)
 
 

@@ -28,6 +28,8 @@ def test_another_proteins_sequence_is_refuted_and_the_backbone_built_without_it(
     result = build_from(shuffled, example[0], tmp_path)
     assert result.sequence_match == "mismatch" and result.verdict != "reliable"
     assert not result.proteins[0].chains and result.completeness.sequences == 0
+    assert result.models[0].confident_residues == 0
+    assert (read_model(tmp_path / "out" / "model_confident.cif").codes == UNKNOWN).all()
     assert "FASTA DOES NOT MATCH" in summarise(result, tmp_path)
     assert any("FASTA DOES NOT MATCH" in notice for notice in result.notices)
     figures = evaluate(read_model(tmp_path / "out" / "model.cif"), truth)

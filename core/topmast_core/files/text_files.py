@@ -21,7 +21,7 @@ DOCUMENTS = {  # by their first bytes
 }
 
 
-def read_text(path: Path, name: str, megabytes: int, errors: str = "") -> str:
+def read_text(path: Path, name: str, megabytes: int) -> str:
     """With Unix line ends. `name` is the file's as the user knows it."""
     content = _read_bytes(path, name, megabytes)
     for start, document in DOCUMENTS.items():

@@ -65,7 +65,7 @@ def parse(path: Path, name: str, document: gemmi.cif.Document | None = None) -> 
 
     `document` is filled with all that an mmCIF file holds.
     """
-    text = read_text(path, name, MAX_MEGABYTES, errors="replace")  # remarks come in any encoding
+    text = read_text(path, name, MAX_MEGABYTES)
     try:
         parsed = gemmi.read_structure_string(
             text, format=gemmi.CoorFormat.Detect, save_doc=document

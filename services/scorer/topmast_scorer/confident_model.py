@@ -6,7 +6,7 @@ from topmast_core.algorithms.grouping import groups
 from topmast_core.chemistry.polymer import STEM
 from topmast_core.sequences.entities import PolymerEntity
 from topmast_core.structure.model import Model
-from topmast_scorer.confidence import KEPT, NAMED
+from topmast_scorer.confidence import KEPT
 from topmast_scorer.scores import ScoredModel
 
 
@@ -16,7 +16,7 @@ def confident_part(scored: ScoredModel) -> tuple[Model, np.ndarray]:
     Also returns its (residues,) confidences.
     """
     model = scored.model
-    named = scored.confidence >= NAMED
+    named = scored.confident
     kept = named | (scored.backbone_confidence >= KEPT)
     atoms = model.atoms.copy()
     atoms[~named, STEM + 1 :] = np.nan

@@ -25,7 +25,7 @@ from topmast_core.structure.structure import Structure
 from topmast_core.structure.writing import to_mmcif
 from topmast_scorer.assessment import assess
 from topmast_scorer.completeness import completeness
-from topmast_scorer.confidence import NAMED, is_given
+from topmast_scorer.confidence import is_given
 from topmast_scorer.confident_model import confident_part
 from topmast_scorer.entity_results import entity_results, without_chains
 from topmast_scorer.placing import scored_in_map
@@ -148,12 +148,12 @@ def _joined(parts: list[tuple[Model, np.ndarray]], beside: Structure | None) -> 
 
 def _summary(file: str, score: float, parts: list[ScoredModel]) -> RankedModel:
     """DAQ and DOT are those of the first part, which is what is ranked."""
-    first, confidence = parts[0], np.concatenate([part.confidence for part in parts])
+    first, confident = parts[0], np.concatenate([part.confident for part in parts])
     return RankedModel(
         file=file,
         label=first.label,
-        residues=len(confidence),
-        confident_residues=int((confidence >= NAMED).sum()),
+        residues=len(confident),
+        confident_residues=int(confident.sum()),
         daq=round(float(first.daq.mean()), 3) if first.has_daq else None,
         dot=round(first.dot, 3),
         score=round(score, 3),

@@ -43,6 +43,11 @@ class ScoredModel(Record):
         return not np.isnan(self.daq).all()
 
     @property
+    def confident(self) -> np.ndarray:
+        """(residues,) which keep their names in the confident model, as a guess never does."""
+        return (self.confidence >= NAMED) & is_given(self.model)
+
+    @property
     def by_chance(self) -> bool:
         """Any sequence can be laid through noise, but then no residue of it is confident."""
         trusted = (self.confidence >= NAMED) | self.model.predicted
@@ -59,7 +64,7 @@ class ScoredModel(Record):
     @property
     def astray(self) -> np.ndarray:
         """(residues,) those of a given sequence that were laid through some other protein."""
-        if not self.sequence or not (self.confidence >= NAMED).any():  # all of it is in doubt
+        if not self.sequence or not self.confident.any():  # all of it is in doubt
             return np.zeros(len(self.confidence), bool)
         return is_given(self.model) & self.sequence.astray(self.model)
 
