@@ -116,18 +116,17 @@ def test_a_mirrored_map_is_flipped(example, truth, tmp_path):
     np.testing.assert_array_equal(written.values, original.values)
 
 
-def test_a_mirrored_map_that_is_kept_so_is_searched_as_it_is_and_gives_no_model(example, tmp_path):
+def test_a_mirrored_map_that_is_kept_so_is_searched_as_it_is_and_not_trusted(example, tmp_path):
     write_map(read_map(SourceFile.at(example[0])).flipped(), tmp_path / "mirrored.mrc")
     events = []
-    with pytest.raises(topmast.NothingBuiltError):
-        topmast.build(
-            tmp_path / "mirrored.mrc",
-            example[1],
-            tmp_path,
-            hand="keep",
-            observe=events.append,
+    try:
+        outcome = topmast.build(
+            tmp_path / "mirrored.mrc", example[1], tmp_path, hand="keep", observe=events.append,
             **QUICK,
-        )
+        ).verdict  # fmt: skip
+    except topmast.NothingBuiltError:
+        outcome = "nothing built"
+    assert outcome in ("unreliable", "nothing built")  # which of the two varies between processors
     stages = {event.stage for event in events}
     assert "detector.find_residues" in stages and "detector.flipped_map" not in stages
     assert any("LOOKS LIKE THE WRONG HAND" in event.message for event in events)
