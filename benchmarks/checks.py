@@ -1,6 +1,6 @@
 """Measure the checks on maps and models, by giving them ones that are wrong or hold no protein.
 
-python benchmarks/checks.py [CASE | SET]... [--only hand|voxel|scale|register|nucleic|empty|uneven]
+python benchmarks/checks.py [CASE | SET]... [--only hand|voxel|scale|register|empty|uneven]
 """
 
 import runpy
@@ -11,7 +11,6 @@ from pathlib import Path
 
 import numpy as np
 from harness import DATA, ROOT, Case, cases, parser_for, print_header, print_row, referee
-from scipy.spatial import KDTree
 from scipy.spatial.distance import pdist
 
 import topmast
@@ -27,17 +26,13 @@ from topmast_detector.model_reading import read_model
 from topmast_detector.preparation import prepare
 from topmast_detector.solvent import load_map
 from topmast_detector.survey import survey
-from topmast_detector.training.corpus import read_corpus
-from topmast_detector.training.entry import NUCLEIC
 from topmast_detector.training.simulator import simulate_detergent, simulate_noise
-from topmast_detector.training.whole_maps import simulate_map, write_case
 from topmast_fitter.sequence_matching import align_chains
 from topmast_scorer.validation import readable, suspect_stretches
 
 STRETCH = 20  # residues
 SPANS = (12, 22)  # Å; shorter ones are idealised by the detector, and longer ones cross hinges
 EMPTY_MAPS = 20
-COMPLEXES, COMPLEX_RESOLUTIONS = 8, (3.0, 3.5, 4.0, 4.4)
 
 
 def hand(chosen: list[Case]) -> None:
@@ -135,26 +130,6 @@ def register(chosen: list[Case]) -> None:
     print_row("**all**", int(totals[0]), *(totals[1:] / totals[0]))
 
 
-def nucleic(_: list[Case]) -> None:
-    """Simulated complexes of entries that training held out."""
-    print_header("Simulated entry", "Å", "Nucleic atoms", "Built residues", "Within 2 Å of one")
-    entries = [
-        e for e in read_corpus(DATA / "structures") if e.held_out and NUCLEIC in e.other_kinds
-    ]
-    entries.sort(key=lambda entry: len(entry.codes))
-    for seed, entry in enumerate(entries[:COMPLEXES]):
-        resolution = COMPLEX_RESOLUTIONS[seed % len(COMPLEX_RESOLUTIONS)]
-        atoms = entry.other_atoms[entry.other_kinds == NUCLEIC]
-        anchors = np.zeros((0, 3))
-        with tempfile.TemporaryDirectory() as scratch, suppress(topmast.NothingBuiltError):
-            folder = Path(scratch)
-            write_case(entry, simulate_map(entry, resolution, seed), folder)
-            topmast.build(folder / "map.mrc", folder / "sequence.fasta", folder / "out")
-            anchors = read_protein(folder / "out" / "model.cif").anchors
-        inside = int((KDTree(atoms).query(anchors)[0] < 2).sum())
-        print_row(entry.name, f"{resolution:g}", len(atoms), len(anchors), inside)
-
-
 def empty(_: list[Case]) -> None:
     """Simulated maps of nothing, each with a sequence to tempt the builder."""
     print_header("Simulated", "Maps", "With a model", "Residues", "Confident")
@@ -193,7 +168,6 @@ CHECKS = {
     "voxel": (voxel, ["clear"]),
     "scale": (scale, []),
     "register": (register, ["clear"]),
-    "nucleic": (nucleic, []),
     "empty": (empty, []),
     "uneven": (uneven, ["clear"]),
 }
