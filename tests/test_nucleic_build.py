@@ -35,7 +35,7 @@ def test_protein_and_dna_are_built_together(dna_complex, tmp_path):
     assert {residue.name for residue in strand} == {"DA", "DC", "DG", "DT"}
     assert not any(atom.name == "O2'" for residue in strand for atom in residue)
     pairing = [bond for bond in written.connections if bond.type == gemmi.ConnectionType.Hydrog]
-    assert len(pairing) > 40
+    assert len(pairing) == 7 * 2 + 6 * 3  # seven pairs of A and T, six of G and C
 
 
 def test_with_no_sequence_the_map_tells_dna_and_its_likeliest_bases(dna_complex, tmp_path):
